@@ -1,0 +1,30 @@
+#include "feedmill/runtime/buffer.h"
+
+#include "feedmill/runtime/buffer_pool.h"
+#include "feedmill/runtime/integers.h"
+
+namespace feedmill {
+
+Buffer Buffer::allocate(int64_t count, int64_t item_size) {
+  constexpr int64_t kHeader = 64;  // Keeps the data as well aligned as the allocation.
+  static_assert(sizeof(Storage) <= kHeader);
+  const Allocation allocation =
+      pool_allocate(checked_add(checked_multiply(count, item_size), kHeader));
+  auto* storage = new (allocation.memory) Storage{1, static_cast<int64_t>(allocation.capacity), {}};
+  return {storage, static_cast<std::byte*>(allocation.memory) + kHeader};
+}
+
+Buffer Buffer::borrow(const void* data, std::shared_ptr<const void> owner) {
+  return {new Storage{1, 0, std::move(owner)}, static_cast<std::byte*>(const_cast<void*>(data))};
+}
+
+void Buffer::release(Storage* storage) noexcept {
+  if (storage->references.fetch_sub(1, std::memory_order_acq_rel) != 1) return;
+  if (storage->capacity == 0) {
+    delete storage;
+  } else {
+    pool_release({storage, static_cast<size_t>(storage->capacity)});
+  }
+}
+
+}  // namespace feedmill

@@ -1,0 +1,111 @@
+#include "feedmill/runtime/buffer_pool.h"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstdlib>
+#include <mutex>
+#include <new>
+#include <utility>
+
+#include "feedmill/runtime/error.h"
+#include "feedmill/runtime/host_limits.h"
+#include "feedmill/runtime/process.h"
+
+namespace feedmill {
+namespace {
+
+constexpr size_t kCacheLine = 64;
+constexpr size_t kHugePage = size_t{2} << 20;
+constexpr size_t kSmallest = 128;
+constexpr size_t kLargestPooled = size_t{64} << 20;
+constexpr size_t kPooledBytes = size_t{128} << 20;
+
+// There are four size classes to each doubling, so at most a fifth of an allocation is unused.
+constexpr size_t class_of(size_t bytes) {
+  const size_t shift = std::bit_width(bytes - 1) - 3;
+  return shift * 4 + ((bytes - 1) >> shift) - 4;
+}
+constexpr size_t capacity_of(size_t size_class) { return (size_class % 4 + 5) << (size_class / 4); }
+
+constexpr size_t kClasses = class_of(kLargestPooled) + 1;
+constexpr size_t kSmallClasses = class_of(1024) + 1;
+
+/// A stack of free allocations, linked through their first bytes.
+class FreeList {
+ public:
+  void push(void* memory) { *static_cast<void**>(memory) = std::exchange(top_, memory); }
+  void* pop() {
+    return top_ == nullptr ? nullptr : std::exchange(top_, *static_cast<void**>(top_));
+  }
+
+ private:
+  void* top_ = nullptr;
+};
+
+class SharedPool {
+ public:
+  void* take(size_t size_class) {
+    const std::lock_guard lock(mutex_);
+    return pop(size_class);
+  }
+
+  void put(void* memory, size_t size_class) {
+    const std::lock_guard lock(mutex_);
+    lists_[size_class].push(memory);
+    bytes_ += capacity_of(size_class);
+    // Evicting from each class in turn keeps sizes that went out of use from filling the pool.
+    while (bytes_ > kPooledBytes) std::free(pop(next_to_evict_++ % kClasses));
+  }
+
+ private:
+  void* pop(size_t size_class) {
+    void* memory = lists_[size_class].pop();
+    if (memory != nullptr) bytes_ -= capacity_of(size_class);
+    return memory;
+  }
+
+  std::mutex mutex_;
+  std::array<FreeList, kClasses> lists_;
+  size_t bytes_ = 0;
+  size_t next_to_evict_ = 0;
+};
+
+void* allocate_fresh(size_t bytes) {
+  const bool huge = bytes >= 2 * kHugePage;
+  void* memory = nullptr;
+  if (posix_memalign(&memory, huge ? kHugePage : kCacheLine, bytes) != 0) throw std::bad_alloc();
+  if (huge) madvise(memory, bytes, MADV_HUGEPAGE);  // Random gathers are bound by TLB misses.
+  return memory;
+}
+
+}  // namespace
+
+Allocation pool_allocate(size_t bytes) {
+  if (bytes > kLargestPooled) {
+    if (std::cmp_greater(bytes, host_memory_bytes())) {
+      throw data_error("{} bytes are needed, and this host has {}", bytes, host_memory_bytes());
+    }
+    return {allocate_fresh(bytes), bytes};
+  }
+  const size_t size_class = class_of(std::max(bytes, kSmallest));
+  const size_t capacity = capacity_of(size_class);
+  if (size_class < kSmallClasses) return {::operator new(capacity), capacity};
+  void* memory = per_process<SharedPool>().take(size_class);
+  return {memory != nullptr ? memory : allocate_fresh(capacity), capacity};
+}
+
+void pool_release(Allocation allocation) noexcept {
+  const size_t size_class = class_of(allocation.capacity);
+  if (size_class < kSmallClasses) {
+    ::operator delete(allocation.memory);
+  } else if (size_class < kClasses) {
+    per_process<SharedPool>().put(allocation.memory, size_class);
+  } else {
+    std::free(allocation.memory);
+  }
+}
+
+}  // namespace feedmill

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstddef>
+
+namespace feedmill {
+
+/// Memory aligned for any value, and to a cache line if it is over 1 KiB.
+struct Allocation {
+  void* memory;
+  size_t capacity;
+};
+
+/// At least `bytes`, reused where possible: touching fresh pages costs more than filling them.
+/// Refuses more than the host has. Safe from any thread.
+Allocation pool_allocate(size_t bytes);
+void pool_release(Allocation allocation) noexcept;
+
+}  // namespace feedmill

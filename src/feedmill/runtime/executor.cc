@@ -1,0 +1,185 @@
+#include "feedmill/runtime/executor.h"
+
+#include <thread>
+
+#include "feedmill/runtime/thread_pool.h"
+#include "feedmill/runtime/window_state.h"
+
+namespace feedmill {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+constexpr std::chrono::milliseconds kTick(10);
+constexpr int64_t kSlotsPerThread = 3;
+constexpr int64_t kSlotsPerThreadBehindSlowTask = 64;
+
+}  // namespace
+
+int64_t Executor::next_task_rows(const WindowState& window) const {
+  if (!options_.read_ahead) return 1;
+  return options_.block_rows > 0 ? options_.block_rows : window.options.pacer->rows();
+}
+
+bool Executor::admits(const WindowState& window) const {
+  // Always admitting the head means that the budget cannot deadlock.
+  if (window.slots.empty()) return options_.read_ahead || window.wanted;
+  if (!options_.read_ahead || window.running >= window.options.max_running) return false;
+  const int64_t bytes = window.options.pacer->expected_bytes(next_task_rows(window));
+  if (bytes > options_.memory_limit - charged_bytes_) return false;
+  const int64_t depth = window.slots.front().done ? kSlotsPerThread : kSlotsPerThreadBehindSlowTask;
+  return std::ssize(window.slots) < depth * options_.threads ||
+         window.rows < window.options.rows_ahead;
+}
+
+std::shared_ptr<WindowState> Executor::find_work() const {
+  if (is_cancelled()) return nullptr;
+  for (const auto& window : windows_) {
+    if (!window->producing && !window->ended && window->starved_at != events_ && admits(*window)) {
+      return window;
+    }
+  }
+  return nullptr;
+}
+
+void Executor::start_worker_if_useful() {
+  if (worker_starting_ || workers_ >= options_.threads || !find_work()) return;
+  run_on_pool([self = shared_from_this()] { self->work(); });
+  worker_starting_ = true;
+  ++workers_;
+}
+
+void Executor::work() {
+  Lock lock(mutex_);
+  worker_starting_ = false;
+  while (auto window = find_work()) step(std::move(window), lock);
+  --workers_;
+  if (is_cancelled()) changed_.notify_all();
+}
+
+void Executor::step(std::shared_ptr<WindowState> window, Lock& lock) {
+  produce_and_run(*window, lock);
+  if (window->abandoned) {  // Its destructor destroys upstream windows, which take the lock.
+    lock.unlock();
+    window.reset();
+    lock.lock();
+  }
+}
+
+void Executor::produce_and_run(WindowState& window, Lock& lock) {
+  Pacer& pacer = *window.options.pacer;
+  const int64_t events_before = events_;
+  const int64_t rows = next_task_rows(window);
+  window.producing = true;
+  lock.unlock();
+  Poll<std::shared_ptr<Task>> produced = NoValue::end;
+  std::exception_ptr error;
+  try {
+    produced = window.producer(rows);
+  } catch (...) {
+    error = std::current_exception();
+  }
+  lock.lock();
+  window.producing = false;
+  if (produced.is_pending()) {
+    window.starved_at = events_before;
+    return;
+  }
+  if (produced.is_end()) {
+    window.ended = true;
+    window.error = error;
+    announce();
+    return;
+  }
+
+  // The thread that claims a slot runs it, so a slot never waits in a queue.
+  Task& task = **produced;
+  auto& slot = window.slots.emplace_back(WindowState::Slot{std::move(*produced), Clock::now()});
+  const auto charge = [&](int64_t bytes) {
+    if (!window.abandoned) charged_bytes_ += bytes - std::exchange(slot.charged_bytes, bytes);
+  };
+  charge(pacer.expected_bytes(task.rows()));
+  window.rows += task.rows();
+  window.wanted = false;
+  ++window.running;
+  start_worker_if_useful();
+  lock.unlock();
+  int64_t bytes = 0;
+  try {
+    bytes = task.run();
+  } catch (...) {
+    error = std::current_exception();
+  }
+  const auto elapsed = Clock::now() - slot.started;
+  lock.lock();
+  --window.running;
+  slot.done = true;
+  slot.error = error;
+  charge(bytes);
+  pacer.record(task.rows(), bytes, elapsed);
+  announce();
+}
+
+bool Executor::consumer_can_proceed() const {
+  if (is_cancelled() || windows_.empty()) return true;
+  const WindowState& last = *windows_.front();
+  return last.slots.empty() ? last.ended : last.slots.front().done;
+}
+
+void Executor::announce() {
+  ++events_;
+  if (consumer_can_proceed()) changed_.notify_all();
+}
+
+void Executor::notify() {
+  const Lock lock(mutex_);
+  ++events_;
+  start_worker_if_useful();
+}
+
+void Executor::wait() {
+  const auto deadline = Clock::now() + kTick;
+  Lock lock(mutex_);
+  while (!consumer_can_proceed()) {
+    auto window = options_.consumer_helps && workers_ < options_.threads ? find_work() : nullptr;
+    if (window) {
+      ++workers_;
+      step(std::move(window), lock);
+      --workers_;
+    } else {
+      start_worker_if_useful();
+      changed_.wait_until(lock, deadline);
+    }
+    if (Clock::now() >= deadline) {
+      ++events_;  // Time is an event too: a task may have become overdue.
+      start_worker_if_useful();
+      break;
+    }
+  }
+  if (is_cancelled()) changed_.notify_all();
+}
+
+void Executor::start_thread(std::function<void()> body) {
+  const Lock lock(mutex_);
+  std::thread([self = shared_from_this(), body = std::move(body)]() mutable {
+    body();
+    body = nullptr;
+    const Lock lock(self->mutex_);
+    --self->own_threads_;
+    self->changed_.notify_all();
+  }).detach();
+  ++own_threads_;
+}
+
+void Executor::join(std::optional<std::chrono::milliseconds> patience) {
+  Lock lock(mutex_);
+  changed_.notify_all();
+  const auto idle = [this] { return workers_ == 0 && own_threads_ == 0; };
+  if (patience) {
+    changed_.wait_for(lock, *patience, idle);
+  } else {
+    changed_.wait(lock, idle);
+  }
+}
+
+}  // namespace feedmill
