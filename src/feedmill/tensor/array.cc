@@ -1,0 +1,110 @@
+#include "feedmill/tensor/array.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "feedmill/tensor/array_builder.h"
+
+namespace feedmill {
+namespace {
+
+// A gather waits on memory, not on the copy. This is how many ranges ahead it asks for.
+constexpr size_t kPrefetchDistance = 12;
+
+void prefetch(const void* start, int64_t bytes) {
+  constexpr int64_t kCacheLine = 64;
+  const char* first = static_cast<const char*>(start);
+  // Clamping rather than looping: lengths are random, and a mispredicted exit costs more.
+  for (int64_t line = 0; line < 6; ++line) {
+    __builtin_prefetch(first + std::min(line * kCacheLine, bytes));
+  }
+}
+
+Array join_plain(std::span<const Array* const> sources, std::span<const Range> ranges,
+                 int64_t total) {
+  Array result = Array::allocate(sources[0]->dtype(), total);
+  const int64_t size = item_size(result.dtype());
+  const auto start_of = [&](const Range& range) {
+    return sources[range.source]->data() + range.begin * size;
+  };
+  std::byte* out = result.mutable_data();
+  const bool scalars = std::all_of(ranges.begin(), ranges.end(),
+                                   [](const Range& range) { return range.count == 1; });
+  if (scalars && (size == 4 || size == 8)) {
+    for (const Range& range : ranges) {
+      size == 4 ? std::memcpy(out, start_of(range), 4) : std::memcpy(out, start_of(range), 8);
+      out += size;
+    }
+    return result;
+  }
+  for (size_t i = 0; i < ranges.size(); ++i) {
+    if (i + kPrefetchDistance < ranges.size()) {
+      const Range& ahead = ranges[i + kPrefetchDistance];
+      prefetch(start_of(ahead), ahead.count * size);
+    }
+    const int64_t bytes = ranges[i].count * size;
+    std::memcpy(out, start_of(ranges[i]), bytes);
+    out += bytes;
+  }
+  return result;
+}
+
+Array join_strings(std::span<const Array* const> sources, std::span<const Range> ranges,
+                   int64_t total) {
+  const auto text_of = [&](const Range& range) {
+    const Array& source = *sources[range.source];
+    const int64_t* offsets = source.data<int64_t>() + range.begin;
+    return std::string_view(source.characters() + offsets[0], offsets[range.count] - offsets[0]);
+  };
+  int64_t characters = 0;
+  for (const Range& range : ranges) characters += std::ssize(text_of(range));
+  ArrayBuilder builder(DType::string, total, characters);
+  for (size_t i = 0; i < ranges.size(); ++i) {
+    if (i + kPrefetchDistance < ranges.size()) {
+      const std::string_view ahead = text_of(ranges[i + kPrefetchDistance]);
+      prefetch(ahead.data(), std::ssize(ahead));
+    }
+    builder.append(*sources[ranges[i].source], ranges[i].begin, ranges[i].count);
+  }
+  return builder.finish();
+}
+
+}  // namespace
+
+Array Array::zero(DType dtype) {
+  ArrayBuilder builder(dtype, 1);
+  if (dtype == DType::string) {
+    builder.append_string("");
+  } else if (dtype == DType::variant) {
+    builder.append_variant({});
+  } else {
+    std::memset(builder.extend(1), 0, item_size(dtype));
+  }
+  return builder.finish();
+}
+
+int64_t Array::nbytes() const {
+  const int64_t text = dtype_ == DType::string ? data<int64_t>()[size_] - data<int64_t>()[0] : 0;
+  return size_ * item_size(dtype_) + text;
+}
+
+Array Array::copy() const {
+  ArrayBuilder builder(dtype_, size_);
+  builder.append(*this);
+  return builder.finish();
+}
+
+Array join(std::span<const Array* const> sources, std::span<const Range> ranges) {
+  const DType dtype = sources[0]->dtype();
+  int64_t total = 0;
+  for (const Range& range : ranges) total += range.count;
+  if (is_plain(dtype)) return join_plain(sources, ranges, total);
+  if (dtype == DType::string) return join_strings(sources, ranges, total);
+  ArrayBuilder builder(dtype, total);
+  for (const Range& range : ranges) {
+    builder.append(*sources[range.source], range.begin, range.count);
+  }
+  return builder.finish();
+}
+
+}  // namespace feedmill

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "feedmill/runtime/buffer.h"
+#include "feedmill/tensor/dtype.h"
+
+namespace feedmill {
+
+/// A flat run of values of one dtype. The items of a string array are `size + 1` offsets into its
+/// characters. Copies and slices share memory, so only an array's maker may write to it.
+class Array {
+ public:
+  Array() = default;
+  Array(DType dtype, int64_t size, Buffer items, Buffer characters = {})
+      : dtype_(dtype), size_(size), items_(std::move(items)), characters_(std::move(characters)) {}
+
+  /// Uninitialized values. Requires a plain dtype.
+  static Array allocate(DType dtype, int64_t size) {
+    return {dtype, size, Buffer::allocate(size, item_size(dtype))};
+  }
+  /// One zero, empty string or empty variant.
+  static Array zero(DType dtype);
+
+  DType dtype() const { return dtype_; }
+  int64_t size() const { return size_; }
+  const Buffer& items() const { return items_; }
+  const char* characters() const { return characters_.data<char>(); }
+  int64_t nbytes() const;
+
+  template <class T = std::byte>
+  const T* data() const {
+    return items_.data<T>();
+  }
+  template <class T = std::byte>
+  T* mutable_data() {
+    return items_.data<T>();
+  }
+  std::string_view string_at(int64_t index) const {
+    const int64_t* offset = data<int64_t>() + index;
+    return {characters() + offset[0], static_cast<size_t>(offset[1] - offset[0])};
+  }
+
+  Array slice(int64_t begin, int64_t count) const {
+    return {dtype_, count, items_.advanced(begin * item_size(dtype_)), characters_};
+  }
+  /// The same values in memory of their own.
+  Array copy() const;
+
+ private:
+  DType dtype_ = DType::float32;
+  int64_t size_ = 0;
+  Buffer items_;
+  Buffer characters_;
+};
+
+/// `count` consecutive values or rows of one of several sources.
+struct Range {
+  int64_t source;
+  int64_t begin;
+  int64_t count;
+};
+
+/// Copies the ranges, in order, into a new array: gather and concatenate in one. Requires at least
+/// one source, and one dtype.
+Array join(std::span<const Array* const> sources, std::span<const Range> ranges);
+
+}  // namespace feedmill

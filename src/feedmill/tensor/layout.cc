@@ -1,0 +1,151 @@
+#include "feedmill/tensor/layout.h"
+
+#include <algorithm>
+
+#include "feedmill/runtime/integers.h"
+#include "feedmill/tensor/array_builder.h"
+
+namespace feedmill {
+namespace {
+
+/// Whether all sources have the first one's dimensions from `axis` inward, in every row.
+bool agree_from_axis(std::span<const Layout* const> sources, int64_t axis) {
+  const Shape& first = sources[0]->common_shape();
+  return std::all_of(sources.begin(), sources.end(), [&](const Layout* source) {
+    return (axis == 0 ? source->is_uniform() : source->shares_inner_shape()) &&
+           std::equal(first.begin() + axis, first.end(), source->common_shape().begin() + axis);
+  });
+}
+
+}  // namespace
+
+Layout Layout::uniform(int64_t rows, Shape shape) {
+  Layout layout;
+  layout.rows_ = rows;
+  layout.stride_ = element_count(shape);
+  layout.shape_ = std::move(shape);
+  checked_multiply(rows, layout.stride_);
+  return layout;
+}
+
+Layout Layout::repeated(int64_t rows, Shape shape) {
+  Layout layout = uniform(rows, std::move(shape));
+  layout.repeated_ = true;
+  return layout;
+}
+
+Layout Layout::from_offsets(Array offsets, const Shape& inner) {
+  Layout layout;
+  layout.rows_ = offsets.size() - 1;
+  layout.shape_ = Shape{kUnknown} + inner;
+  layout.stride_ = element_count(inner);
+  layout.offset_array_ = std::move(offsets);
+  layout.offsets_ = layout.offset_array_.data<int64_t>();
+  checked_multiply(layout.offsets_[layout.rows_], layout.stride_);
+  return layout;
+}
+
+Layout Layout::from_shapes(int64_t rows, int64_t rank, Dims dims) {
+  if (rows == 0) return uniform(0, Shape::filled(rank, 0));
+  Shape common(dims.first(rank));
+  for (int64_t row = 1; row < rows; ++row) {
+    for (int64_t axis = 0; axis < rank; ++axis) {
+      if (dims[row * rank + axis] != dims[axis]) common[axis] = kUnknown;
+    }
+  }
+  if (common.is_known()) return uniform(rows, std::move(common));
+
+  const Shape inner = common.from_axis(1);
+  const bool first_only = inner.is_known();
+  Array offsets = Array::allocate(DType::int64, rows + 1);
+  auto* out = offsets.mutable_data<int64_t>();
+  out[0] = 0;
+  for (int64_t row = 0; row < rows; ++row) {
+    const Dims shape = dims.subspan(row * rank, rank);
+    out[row + 1] = checked_add(out[row], first_only ? shape[0] : element_count(shape));
+  }
+  if (first_only) return from_offsets(std::move(offsets), inner);
+  Layout layout = from_offsets(std::move(offsets));
+  layout.shape_ = std::move(common);
+  layout.shape_array_ = array_of(dims);
+  layout.shapes_ = layout.shape_array_.data<int64_t>();
+  return layout;
+}
+
+Shape Layout::shape(int64_t row) const {
+  if (shapes_ != nullptr) return Shape(Dims(shapes_ + row * rank(), rank()));
+  Shape shape = shape_;
+  if (offsets_ != nullptr) shape[0] = dim(row, 0);
+  return shape;
+}
+
+Layout Layout::slice(int64_t begin, int64_t count) const {
+  Layout layout = *this;
+  layout.rows_ = count;
+  if (offsets_ != nullptr) {
+    layout.offset_array_ = offset_array_.slice(begin, count + 1);
+    layout.offsets_ += begin;
+  }
+  if (shapes_ != nullptr) {
+    layout.shape_array_ = shape_array_.slice(begin * rank(), count * rank());
+    layout.shapes_ += begin * rank();
+  }
+  return layout;
+}
+
+Layout Layout::with_inner_shape(const Shape& inner) const {
+  if (is_uniform()) return uniform(rows_, Shape{shape_[0]} + inner);
+  if (shares_inner_shape()) return from_offsets(offset_array_, inner);
+  return layout_of_lengths(
+      rows_, [&](int64_t row) { return dim(row, 0); }, inner);
+}
+
+bool Layout::has_same_shapes(const Layout& other) const {
+  if (rows_ != other.rows_ || rank() != other.rank()) return false;
+  if (offsets_ == other.offsets_ && shapes_ == other.shapes_) return shape_ == other.shape_;
+  for (int64_t row = 0; row < rows_; ++row) {
+    for (int64_t axis = 0; axis < rank(); ++axis) {
+      if (dim(row, axis) != other.dim(row, axis)) return false;
+    }
+  }
+  return true;
+}
+
+Layout Layout::join(std::span<const Layout* const> sources, std::span<const Range> ranges,
+                    std::vector<Range>& value_ranges) {
+  const Layout& first = *sources[0];
+  value_ranges.reserve(ranges.size());
+  int64_t rows = 0;
+  for (const Range& range : ranges) {
+    const Layout& source = *sources[range.source];
+    rows += range.count;
+    if (source.repeated_) {
+      value_ranges.insert(value_ranges.end(), range.count, {range.source, 0, source.stride_});
+    } else {
+      const int64_t begin = source.begin(range.begin);
+      value_ranges.push_back(
+          {range.source, begin, source.begin(range.begin + range.count) - begin});
+    }
+  }
+  if (agree_from_axis(sources, 0)) return uniform(rows, first.shape_);
+
+  if (agree_from_axis(sources, 1)) {
+    Array offsets = Array::allocate(DType::int64, rows + 1);
+    auto* out = offsets.mutable_data<int64_t>();
+    int64_t total = *out++ = 0;
+    for (const Range& range : ranges) {
+      const Layout& source = *sources[range.source];
+      for (int64_t i = 0; i < range.count; ++i) *out++ = total += source.dim(range.begin + i, 0);
+    }
+    return from_offsets(std::move(offsets), first.shape_.from_axis(1));
+  }
+
+  LayoutBuilder shapes(first.rank());
+  for (const Range& range : ranges) {
+    const Layout& source = *sources[range.source];
+    for (int64_t i = 0; i < range.count; ++i) shapes.add(source.shape(range.begin + i));
+  }
+  return shapes.finish();
+}
+
+}  // namespace feedmill

@@ -1,0 +1,64 @@
+#include "feedmill/tensor/value.h"
+
+#include "feedmill/runtime/error.h"
+
+namespace feedmill {
+
+Value::Value(const SparseTensor& sparse)
+    : kind_(Kind::sparse),
+      parts_{sparse.values(), sparse.indices(),
+             Tensor(array_of(Dims(sparse.dense_shape())), {sparse.rank()})} {}
+
+Value::Value(const RaggedTensor& ragged) : kind_(Kind::ragged), parts_{ragged.flat_values()} {
+  for (const Tensor& splits : ragged.nested_row_splits()) parts_.push_back(splits);
+}
+
+Value Value::literal(Tensor numbers) {
+  Value value(std::move(numbers));
+  value.literal_ = true;
+  return value;
+}
+
+Spec Value::spec() const {
+  if (kind_ == Kind::dense) return Spec::dense(dtype(), parts_[0].shape());
+  if (kind_ == Kind::sparse) {
+    return Spec::sparse(dtype(), Shape(parts_[kDenseShapePart].span<int64_t>()));
+  }
+  const int64_t ragged_rank = std::ssize(parts_) - 1;
+  const Shape outer = Shape{parts_[1].size() - 1} + Shape::filled(ragged_rank, kUnknown);
+  return Spec::ragged(dtype(), outer + parts_[0].shape().from_axis(1), ragged_rank);
+}
+
+int64_t Value::nbytes() const {
+  int64_t bytes = 0;
+  for (const Tensor& part : parts_) bytes += part.values().nbytes();
+  return bytes;
+}
+
+Value Value::with_stored(Array values) const {
+  Parts parts = parts_;
+  parts[0] = Tensor(std::move(values), parts_[0].shape());
+  return {kind_, std::move(parts)};
+}
+
+void Value::expect(Kind kind) const {
+  if (kind != kind_) throw type_error("the value is {}, not {}", name_of(kind_), name_of(kind));
+}
+
+Tensor Value::dense() const {
+  expect(Kind::dense);
+  return parts_[0];
+}
+
+SparseTensor Value::sparse() const {
+  expect(Kind::sparse);
+  return {Unchecked{}, parts_[kIndicesPart], parts_[0],
+          Shape(parts_[kDenseShapePart].span<int64_t>())};
+}
+
+RaggedTensor Value::ragged() const {
+  expect(Kind::ragged);
+  return {Unchecked{}, parts_[0], {parts_.begin() + 1, parts_.end()}};
+}
+
+}  // namespace feedmill
