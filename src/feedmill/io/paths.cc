@@ -1,0 +1,47 @@
+#include "feedmill/io/paths.h"
+
+#include <glob.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "feedmill/runtime/error.h"
+
+namespace feedmill {
+namespace {
+
+std::vector<std::string> matching_files(const std::string& pattern) {
+  glob_t found{};
+  glob(pattern.c_str(), GLOB_NOSORT | GLOB_MARK | GLOB_TILDE, nullptr, &found);
+  std::vector<std::string> paths(found.gl_pathv, found.gl_pathv + found.gl_pathc);
+  globfree(&found);
+  std::erase_if(paths, [](const std::string& path) { return path.ends_with('/'); });
+  std::sort(paths.begin(), paths.end());  // By bytes: glob's own order depends on the locale.
+  return paths;
+}
+
+}  // namespace
+
+std::vector<std::string> expand_paths(const std::vector<std::string>& patterns) {
+  std::vector<std::string> paths;
+  for (const std::string& pattern : patterns) {
+    if (pattern.find('\0') != std::string::npos) {
+      throw argument_error("the path {} holds a zero byte", quote(pattern));
+    }
+    std::error_code unreadable;
+    const auto status = std::filesystem::status(pattern, unreadable);
+    if (is_directory(status)) {
+      throw argument_error("{0} is a folder; name its files with a pattern such as {0}/*", pattern);
+    }
+    const auto files = exists(status) ? std::vector{pattern} : matching_files(pattern);
+    if (files.empty()) {
+      Error error(ErrorKind::missing_file, fmt::format("no file matches {}", pattern));
+      error.set_path(pattern);
+      throw Error(error);
+    }
+    paths.insert(paths.end(), files.begin(), files.end());
+  }
+  return paths;
+}
+
+}  // namespace feedmill
