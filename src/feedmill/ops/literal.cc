@@ -1,0 +1,64 @@
+#include "feedmill/ops/literal.h"
+
+#include <algorithm>
+
+#include "feedmill/ops/math/cast.h"
+
+namespace feedmill {
+namespace {
+
+/// The first of the integers that `dtype` cannot hold, as text.
+std::optional<std::string> first_misfit(const Array& integers, DType dtype) {
+  const bool is_signed = is_signed_integer(dtype);
+  const uint64_t most = ~uint64_t{0} >> (64 - 8 * item_size(dtype) + (is_signed ? 1 : 0));
+  const int64_t least = is_signed ? -static_cast<int64_t>(most) - 1 : 0;
+  const auto search = [&]<class T>(T /*type*/) -> std::optional<std::string> {
+    const Array wide = cast_values(integers, dtype_of<T>());
+    for (const T value : std::span(wide.data<T>(), wide.size())) {
+      if (std::cmp_less(value, least) || std::cmp_greater(value, most))
+        return std::to_string(value);
+    }
+    return std::nullopt;
+  };
+  return is_signed_integer(integers.dtype()) ? search(int64_t{}) : search(uint64_t{});
+}
+
+/// Integers widen to floats, and floats to complex numbers. Anything else is in a class of its own.
+bool widens(DType from, DType to) {
+  const auto tier = [](DType t) {
+    return is_integer(t) ? 1 : is_floating(t) ? 2 : is_complex(t) ? 3 : 0;
+  };
+  return tier(from) > 0 && tier(from) <= tier(to);
+}
+
+}  // namespace
+
+Value convert(const Value& value, DType dtype) {
+  const Array& values = value.parts()[0].values();
+  if (values.dtype() == dtype) return value.with_stored(values);
+  if (values.size() == 0) return value.with_stored(Array::zero(dtype).slice(0, 0));
+  if (!widens(values.dtype(), dtype)) {
+    const bool bare_float = value.is_literal() && is_floating(values.dtype());
+    throw type_error("expected {}, but got {}; convert one of them with cast", name_of(dtype),
+                     bare_float ? "a float" : name_of(values.dtype()));
+  }
+  if (is_integer(dtype)) {
+    if (const auto misfit = first_misfit(values, dtype)) {
+      throw argument_error("{} is out of range for {}", *misfit, name_of(dtype));
+    }
+  }
+  return value.with_stored(cast_values(values, dtype));
+}
+
+DType default_dtype(const Value& literal) {
+  const Array& values = literal.parts()[0].values();
+  if (is_floating(values.dtype())) return DType::float32;
+  if (is_integer(values.dtype()) && !first_misfit(values, DType::int32)) return DType::int32;
+  return values.dtype();
+}
+
+Value settle(const Value& value) {
+  return value.is_literal() ? convert(value, default_dtype(value)) : value;
+}
+
+}  // namespace feedmill

@@ -1,0 +1,138 @@
+#include <cmath>
+#include <utility>
+
+#include "feedmill/ops/math/kernels.h"
+#include "feedmill/ops/math/vector_targets.h"
+#include "feedmill/runtime/error.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "feedmill/ops/math/binary_kernels.cc"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace feedmill::HWY_NAMESPACE {
+
+/// Integers compute as unsigned ones, which wrap around, and which signed ones can share.
+template <class T>
+using Wrapping = typename std::conditional_t<std::is_integral_v<T>, std::make_unsigned<T>,
+                                             std::type_identity<T>>::type;
+
+template <Binary F, class T>
+HWY_INLINE T floored(T a, T b) {
+  if constexpr (std::is_floating_point_v<T>) {
+    if (F == Binary::floordiv) return std::floor(a / b);
+    const T remainder = std::fmod(a, b);
+    return remainder != 0 && (remainder < 0) != (b < 0) ? remainder + b : remainder;
+  } else {
+    if (b == 0) throw data_error("{} is divided by zero", a);
+    if constexpr (std::is_signed_v<T>) {
+      if (b == -1) return F == Binary::floordiv ? static_cast<T>(0 - Wrapping<T>(a)) : 0;
+      if (a % b != 0 && (a < 0) != (b < 0)) return F == Binary::floordiv ? a / b - 1 : a % b + b;
+    }
+    return F == Binary::floordiv ? a / b : a % b;
+  }
+}
+
+template <class T>
+HWY_INLINE T power(T base, T exponent) {
+  if constexpr (std::is_integral_v<T>) {
+    if (std::cmp_less(exponent, 0)) {
+      throw data_error("an integer cannot be raised to the negative power {}", exponent);
+    }
+    uint64_t result = 1;
+    for (uint64_t square = Wrapping<T>(base); exponent != 0; exponent >>= 1, square *= square) {
+      if ((exponent & 1) != 0) result *= square;
+    }
+    return static_cast<T>(result);
+  } else {
+    return std::pow(base, exponent);
+  }
+}
+
+template <Binary F, class T>
+HWY_INLINE auto result_of(T a, T b) {
+  if constexpr (F == Binary::add) {
+    return static_cast<T>(a + b);
+  } else if constexpr (F == Binary::subtract) {
+    return static_cast<T>(a - b);
+  } else if constexpr (F == Binary::multiply && sizeof(T) < sizeof(int)) {
+    return static_cast<T>(unsigned{a} * b);
+  } else if constexpr (F == Binary::multiply) {
+    return a * b;
+  } else if constexpr (F == Binary::divide) {
+    return a / b;
+  } else if constexpr (F == Binary::floordiv || F == Binary::floormod) {
+    return floored<F>(a, b);
+  } else if constexpr (F == Binary::pow) {
+    return power(a, b);
+  } else if constexpr (F == Binary::minimum) {
+    return (a < b) | (a != a) ? a : b;  // NaN on either side wins.
+  } else if constexpr (F == Binary::maximum) {
+    return (a > b) | (a != a) ? a : b;
+  } else if constexpr (F == Binary::equal) {
+    return a == b;
+  } else if constexpr (F == Binary::not_equal) {
+    return a != b;
+  } else if constexpr (F == Binary::less) {
+    return a < b;
+  } else {
+    return a <= b;
+  }
+}
+
+template <Binary F, class T>
+void loop(const void* a, const void* b, void* out, int64_t count) {
+  using Result = decltype(result_of<F>(T{}, T{}));
+  for (int64_t i = 0; i < count; ++i) {
+    static_cast<Result*>(out)[i] =
+        result_of<F>(static_cast<const T*>(a)[i], static_cast<const T*>(b)[i]);
+  }
+}
+
+template <class T, Binary... Functions>
+BinaryLoop one_of(Binary function) {
+  BinaryLoop found = nullptr;
+  ((function == Functions ? void(found = loop<Functions, T>) : void()), ...);
+  return found;
+}
+
+template <class T>
+BinaryLoop loop_for(Binary function) {
+  using enum Binary;
+  if (auto found = one_of<Wrapping<T>, add, subtract, multiply, equal, not_equal>(function)) {
+    return found;
+  }
+  if constexpr (!std::is_integral_v<T>) {
+    if (function == divide) return loop<divide, T>;
+  }
+  if constexpr (kIsComplex<T>) {
+    return one_of<T, pow>(function);
+  } else {
+    return one_of<T, floordiv, floormod, pow, minimum, maximum, less, less_equal>(function);
+  }
+}
+
+BinaryLoop find_binary(Binary function, DType dtype) {
+  if (dtype == DType::boolean) {
+    if (function == Binary::logical_and) return loop<Binary::minimum, uint8_t>;
+    if (function == Binary::logical_or) return loop<Binary::maximum, uint8_t>;
+    return one_of<uint8_t, Binary::equal, Binary::not_equal>(function);
+  }
+  return visit_number<BinaryLoop>(dtype, [&]<class T>(T) { return loop_for<T>(function); });
+}
+
+}  // namespace feedmill::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace feedmill {
+
+HWY_EXPORT(find_binary);
+
+BinaryLoop binary_loop(Binary function, DType dtype) {
+  return HWY_DYNAMIC_DISPATCH(find_binary)(function, dtype);
+}
+
+}  // namespace feedmill
+#endif

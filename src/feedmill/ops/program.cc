@@ -1,0 +1,226 @@
+#include "feedmill/ops/program.h"
+
+#include <unordered_map>
+
+#include "feedmill/ops/fingerprint.h"
+#include "feedmill/ops/literal.h"
+
+namespace feedmill {
+namespace {
+
+using Form = ExprNode::Form;
+
+/// Thrown inside inference when only the data can tell.
+struct Undecided {};
+
+const Value* literal_in(const ExprNode& node) {
+  const bool bare = node.form == Form::constant && node.constant.structure().is_leaf();
+  return bare && node.constant.leaf().is_literal() ? &node.constant.leaf() : nullptr;
+}
+
+/// Ops see the rows of a ragged matrix as the dense values that they are.
+template <class T>
+T as_operand(T value, int64_t ragged_rank) {
+  if (value.kind == Kind::ragged && ragged_rank == 0) value.kind = Kind::dense;
+  return value;
+}
+
+struct SpecDomain {
+  using Leaf = Spec;
+
+  static Spec constant(const Value& value) { return value.spec(); }
+  static DType dtype(const Spec& spec) { return spec.dtype; }
+
+  static ElementSpec apply(const Op& op, std::vector<Spec> args) {
+    for (Spec& arg : args) {
+      if (!arg.shape) throw Undecided{};
+      arg = as_operand(arg, arg.ragged_rank);
+    }
+    ElementSpec result = op.definition().rule(op, args);
+    if (result.is_none()) throw Undecided{};
+    return result;
+  }
+};
+
+struct ColumnDomain {
+  using Leaf = Column;
+
+  Column constant(const Value& value) const { return Column::repeated(value, rows); }
+  static DType dtype(const Column& column) { return column.dtype(); }
+
+  Columns apply(const Op& op, std::vector<Column> args) const {
+    std::vector<Spec> specs;
+    specs.reserve(args.size());
+    for (Column& arg : args) {
+      const int64_t ragged_rank = arg.ragged_rank();
+      arg = as_operand(std::move(arg), ragged_rank);
+      specs.push_back(arg.spec());
+    }
+    op.definition().rule(op, specs);
+    return op.definition().kernel({op, args, rows, *effects});
+  }
+
+  int64_t rows;
+  Effects* effects;
+};
+
+}  // namespace
+
+/// One pass over a program's steps, on specs or on columns.
+template <class Domain>
+class Walk {
+  using Leaf = typename Domain::Leaf;
+  using Result = Nest<Leaf>;
+
+ public:
+  Walk(const Program& program, Domain domain) : steps_(program.steps_), domain_(domain) {}
+
+  Result run(Result input) {
+    results_.reserve(steps_.size());
+    for (const Program::Step& step : steps_) {
+      uses_left_.push_back(step.uses);
+      // There is one input step, and constants wait until it is known what they meet.
+      const Form form = step.node->form;
+      results_.push_back(form == Form::input      ? std::exchange(input, {})
+                         : form == Form::constant ? Result()
+                                                  : compute(step));
+    }
+    return use(steps_.size() - 1);
+  }
+
+ private:
+  /// A step's result. Its last user gets the only reference, and so may reuse the memory.
+  Result use(size_t index) {
+    const ExprNode& node = *steps_[index].node;
+    if (node.form == Form::constant) {
+      return node.constant.map([&](const Value& value) { return domain_.constant(settle(value)); });
+    }
+    if (--uses_left_[index] == 0) return std::move(results_[index]);
+    return results_[index];
+  }
+
+  Result compute(const Program::Step& step) {
+    const ExprNode& node = *step.node;
+    switch (node.form) {
+      case Form::field:
+        return use(step.args[0])[node.key];
+      case Form::with_field: {
+        const Result fields = use(step.args[0]);
+        return fields.with(node.key, use(step.args[1]));
+      }
+      case Form::nest:
+        return nest(step);
+      case Form::item:
+        if (!results_[step.args[0]].structure().is_leaf() && !results_[step.args[0]].is_none()) {
+          return use(step.args[0])[node.position];
+        }
+        [[fallthrough]];
+      default:
+        return with_context(node.op->name(),
+                            [&] { return domain_.apply(*node.op, operands(step)); });
+    }
+  }
+
+  Result nest(const Program::Step& step) {
+    std::vector<Result> items;
+    for (const size_t arg : step.args) items.push_back(use(arg));
+    return Result::like(step.node->structure, std::move(items));
+  }
+
+  std::vector<Leaf> operands(const Program::Step& step) {
+    const OpDefinition& definition = step.node->op->definition();
+    const auto fixed_dtype = [&](size_t i) {
+      return i < definition.literal_dtypes.size() ? definition.literal_dtypes[i] : std::nullopt;
+    };
+    std::vector<std::optional<Leaf>> tensors(step.args.size());
+    std::optional<DType> shared;
+    std::optional<DType> widest_literal;
+    for (size_t i = 0; i < step.args.size(); ++i) {
+      const bool joins = definition.same_dtypes && !fixed_dtype(i);
+      if (const Value* literal = literal_in(*steps_[step.args[i]].node)) {
+        if (joins) widest_literal = std::max(widest_literal, {default_dtype(*literal)});
+        continue;
+      }
+      Result result = use(step.args[i]);
+      const DType dtype = Domain::dtype(result.leaf());
+      tensors[i] = std::move(result.leaves()[0]);
+      if (joins && shared.value_or(dtype) != dtype) {
+        throw type_error("the operands are {} and {}; convert one of them with cast",
+                         name_of(*shared), name_of(dtype));
+      }
+      if (joins) shared = dtype;
+    }
+    if (!shared) shared = widest_literal;
+
+    std::vector<Leaf> all;
+    all.reserve(tensors.size());
+    for (size_t i = 0; i < tensors.size(); ++i) {
+      const Value* literal = literal_in(*steps_[step.args[i]].node);
+      const std::optional<DType> dtype = fixed_dtype(i) ? fixed_dtype(i) : shared;
+      all.push_back(literal == nullptr
+                        ? std::move(*tensors[i])
+                        : domain_.constant(dtype ? convert(*literal, *dtype) : settle(*literal)));
+    }
+    return all;
+  }
+
+  const std::vector<Program::Step>& steps_;
+  Domain domain_;
+  std::vector<Result> results_;
+  std::vector<int> uses_left_;
+};
+
+Program::Program(Expr expression) : expression_(std::move(expression)) {
+  std::unordered_map<const ExprNode*, size_t> placed;
+  const auto place = [&](const auto& self, const ExprNode& node) -> size_t {
+    const ExprNode* identity = node.form == Form::input ? nullptr : &node;
+    auto found = placed.find(identity);
+    if (found == placed.end()) {
+      Step step{&node, {}};
+      for (const Expr& arg : node.args) step.args.push_back(self(self, arg.node()));
+      found = placed.emplace(identity, steps_.size()).first;
+      steps_.push_back(std::move(step));
+    }
+    ++steps_[found->second].uses;
+    return found->second;
+  };
+  place(place, expression_.node());
+}
+
+std::optional<ElementSpec> Program::infer(const ElementSpec& input) const {
+  try {
+    return Walk(*this, SpecDomain{}).run(input);
+  } catch (const Undecided&) {
+    return std::nullopt;
+  }
+}
+
+Columns Program::run(Columns input, int64_t rows, Effects& effects) const {
+  return Walk(*this, ColumnDomain{rows, &effects}).run(std::move(input));
+}
+
+std::string Program::describe() const {
+  std::string text;
+  for (const Step& step : steps_) {
+    const ExprNode& node = *step.node;
+    text += fmt::format("{} {} {} {}", static_cast<int>(node.form), node.key,
+                        node.op ? node.op->describe() : "", node.structure.to_string());
+    if (node.form == Form::constant) text += fingerprint(node.constant);
+    for (const size_t arg : step.args) text += fmt::format(" %{}", arg);
+    text += "\n";
+  }
+  return text;
+}
+
+std::vector<StoreUse> Program::store_uses() const {
+  std::vector<StoreUse> uses;
+  for (const Step& step : steps_) {
+    const auto& op = step.node->op;
+    if (op && op->definition().store_access != StoreAccess::none) {
+      uses.push_back({op->resource<Store>("store"), op->definition().store_access});
+    }
+  }
+  return uses;
+}
+
+}  // namespace feedmill

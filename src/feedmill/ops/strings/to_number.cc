@@ -1,0 +1,56 @@
+#include <fast_float/fast_float.h>
+
+#include <charconv>
+
+#include "feedmill/ops/math/cast.h"
+#include "feedmill/ops/math/kernels.h"
+#include "feedmill/ops/strings/each_string.h"
+
+namespace feedmill {
+namespace {
+
+template <class T>
+T parse(std::string_view text) {
+  // TensorFlow allows white space and a plus sign, and the parsers do not.
+  std::string_view digits = stripped(text);
+  if (digits.starts_with('+') && !digits.starts_with("+-")) digits.remove_prefix(1);
+  const char* const end = digits.data() + digits.size();
+  T number{};
+  bool parsed = false;
+  if constexpr (std::is_integral_v<T>) {
+    const auto result = std::from_chars(digits.data(), end, number);
+    parsed = result.ec == std::errc() && result.ptr == end;
+  } else {
+    const auto result = fast_float::from_chars(digits.data(), end, number);
+    parsed = result.ec != std::errc::invalid_argument && result.ptr == end;
+  }
+  if (!parsed) throw data_error("{} is not a valid {}", quote(text), name_of(dtype_of<T>()));
+  return number;
+}
+
+DType out_type(const Op& op) {
+  const DType dtype = op.get<DType>("out_type");
+  if (!is_integer(dtype) && !is_floating(dtype)) {
+    throw type_error("out_type must be an integer or a float, not {}", name_of(dtype));
+  }
+  return dtype;
+}
+
+Array to_number(const Op& op, const Array& strings) {
+  const DType dtype = out_type(op);
+  if (is_half(dtype)) return cast_values(map_strings(strings, parse<float>), dtype);
+  return visit_number<Array>(dtype, [&]<class T>(T) {
+    if constexpr (kIsComplex<T>) {
+      return Array();
+    } else {
+      return map_strings(strings, parse<T>);
+    }
+  });
+}
+
+[[gnu::constructor(kDefineOps)]] void define() {
+  define_op(string_op("strings.to_number", out_type, to_number));
+}
+
+}  // namespace
+}  // namespace feedmill

@@ -1,0 +1,131 @@
+#include "feedmill/ops/strings/vocabulary.h"
+
+#include <farmhash.h>
+
+#include <boost/unordered/unordered_flat_map.hpp>
+
+#include "feedmill/io/lines.h"
+#include "feedmill/ops/fingerprint.h"
+#include "feedmill/ops/literal.h"
+#include "feedmill/ops/math/cast.h"
+#include "feedmill/ops/strings/each_string.h"
+
+namespace feedmill {
+namespace {
+
+struct TokenHash {
+  using is_avalanching = void;
+  size_t operator()(std::string_view token) const {
+    return util::Fingerprint64(token.data(), token.size());
+  }
+};
+
+class Table : public Resource {
+ public:
+  Table(const Array& tokens, const VocabularyOptions& options)
+      : tokens_(tokens.copy()), options_(options) {
+    check_options();
+    places_.reserve(tokens_.size());
+    for (int64_t place = 0; place < tokens_.size(); ++place) {
+      const auto [entry, added] = places_.emplace(tokens_.string_at(place), place);
+      if (!added) {
+        throw data_error("the token {} is both number {} and number {}, counted from 1",
+                         quote(entry->first), entry->second + 1, place + 1);
+      }
+    }
+  }
+
+  std::string describe() const override {
+    return fmt::format("vocabulary {:x} {} {} {} {}", fingerprint(tokens_), options_.first_id,
+                       options_.default_id ? std::to_string(*options_.default_id) : "None",
+                       options_.num_oov_buckets, name_of(dtype()));
+  }
+
+  DType dtype() const { return options_.dtype; }
+
+  int64_t id_of(std::string_view token) const {
+    if (const auto found = places_.find(token); found != places_.end()) {
+      return options_.first_id + found->second;
+    }
+    if (options_.default_id) return *options_.default_id;
+    if (options_.num_oov_buckets == 0) {
+      throw data_error("the token {} is unknown, and there is no default or num_oov_buckets",
+                       quote(token));
+    }
+    const auto bucket = static_cast<int64_t>(TokenHash()(token) % options_.num_oov_buckets);
+    return options_.first_id + tokens_.size() + bucket;
+  }
+
+  std::string_view token_of(int64_t id) const {
+    if (id < options_.first_id || id >= options_.first_id + tokens_.size()) {
+      throw data_error("no token has the id {}", id);
+    }
+    return tokens_.string_at(id - options_.first_id);
+  }
+
+ private:
+  void check_options() const {
+    expect_integers(Spec::dense(dtype(), {}), "dtype");
+    expect_at_least(options_.num_oov_buckets, 0, "num_oov_buckets");
+    if (options_.default_id && options_.num_oov_buckets > 0) {
+      throw argument_error("give default or num_oov_buckets, not both");
+    }
+    const int64_t ids = checked_add(tokens_.size(), options_.num_oov_buckets);
+    const int64_t last = checked_add(options_.first_id, ids) - (ids > 0 ? 1 : 0);
+    convert(Tensor::of<int64_t>({options_.first_id, last, options_.default_id.value_or(0)}),
+            dtype());
+  }
+
+  Array tokens_;
+  VocabularyOptions options_;
+  boost::unordered_flat_map<std::string_view, int64_t, TokenHash> places_;
+};
+
+Array lookup(const Op& op, const Array& tokens) {
+  const auto table = op.resource<Table>("table");
+  return cast_values(
+      map_strings(tokens, [&](std::string_view token) { return table->id_of(token); }),
+      table->dtype());
+}
+
+ElementSpec reverse_rule(const Op& /*op*/, std::span<const Spec> args) {
+  expect_integers(args[0], "ids");
+  return with_dtype(args[0], DType::string);
+}
+
+Columns reverse_kernel(const Call& call) {
+  const auto table = call.op.resource<Table>("table");
+  Array& values = call.args[0].parts[0].values;
+  const Array ids = cast_values(values, DType::int64);
+  ArrayBuilder tokens(DType::string, ids.size());
+  for (const int64_t id : Dims(ids.data<int64_t>(), ids.size())) {
+    tokens.append_string(table->token_of(id));
+  }
+  values = tokens.finish();
+  return std::move(call.args[0]);
+}
+
+[[gnu::constructor(kDefineOps)]] void define() {
+  define_op(string_op(
+      "Vocabulary.lookup", [](const Op& op) { return op.resource<Table>("table")->dtype(); },
+      lookup));
+  define_op({"Vocabulary.reverse_lookup", reverse_rule, reverse_kernel, {DType::int64}});
+}
+
+}  // namespace
+
+Vocabulary::Vocabulary(const Tensor& tokens, const VocabularyOptions& options)
+    : size_(tokens.size()) {
+  with_context("Vocabulary", [&] {
+    const Value strings = convert(tokens, DType::string);
+    expect_rank(strings.spec(), 1, "tokens");
+    table_ = std::make_shared<Table>(strings.dense().values(), options);
+  });
+}
+
+Vocabulary Vocabulary::from_file(const std::string& path, const VocabularyOptions& options) {
+  const Array lines = read_lines(path);
+  return with_context(path, [&] { return Vocabulary(Tensor(lines, {lines.size()}), options); });
+}
+
+}  // namespace feedmill

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "feedmill/ops/expr.h"
+
+namespace feedmill {
+
+struct VocabularyOptions {
+  int64_t first_id = 0;
+  /// The id of unknown tokens. With neither this nor buckets, an unknown token is an error.
+  std::optional<int64_t> default_id = {};
+  /// Unknown tokens hash into this many ids after the last token's, as in TensorFlow.
+  int64_t num_oov_buckets = 0;
+  DType dtype = DType::int64;
+};
+
+/// An immutable table from tokens to consecutive ids.
+class Vocabulary {
+ public:
+  /// Throws if a token is repeated.
+  explicit Vocabulary(const Tensor& tokens, const VocabularyOptions& options = {});
+  /// One token a line.
+  static Vocabulary from_file(const std::string& path, const VocabularyOptions& options = {});
+
+  /// The number of tokens.
+  int64_t size() const { return size_; }
+  const std::shared_ptr<Resource>& table() const { return table_; }
+
+  template <class X>
+  auto lookup(const X& tokens) const {
+    return call(Op("Vocabulary.lookup", {{"table", table_}}), tokens);
+  }
+  /// An id without a token is an error.
+  template <class X>
+  auto reverse_lookup(const X& ids) const {
+    return call(Op("Vocabulary.reverse_lookup", {{"table", table_}}), ids);
+  }
+
+ private:
+  int64_t size_;
+  std::shared_ptr<Resource> table_;
+};
+
+}  // namespace feedmill
