@@ -1,0 +1,53 @@
+#pragma once
+
+#include "feedmill/ops/expr.h"
+
+namespace feedmill {
+
+struct TakeOptions {
+  std::optional<DType> dtype = {};   ///< Checked if given. An empty batch needs both.
+  std::optional<int64_t> rank = {};  ///< The result's: one more than the entries'.
+};
+
+/// Holds sparse tensors and gives int64 handles for them, which batch like any number. Copies refer
+/// to one map, which is safe from many threads. An entry lives until it is taken or cleared, except
+/// that a pipeline that both adds and takes frees what it left when its iterator closes.
+class SparseTensorsMap {
+ public:
+  SparseTensorsMap();
+  /// The process's one map of this container and name.
+  static SparseTensorsMap shared(const std::string& shared_name, const std::string& container = "");
+
+  /// One handle.
+  template <class X>
+  auto add(const X& sp_input) const {
+    return call(Op("SparseTensorsMap.add", {{"store", store_}}), sp_input);
+  }
+  /// A handle for each slice along the first dimension.
+  template <class X>
+  auto add_many(const X& sp_input) const {
+    return call(Op("SparseTensorsMap.add_many", {{"store", store_}}), sp_input);
+  }
+  /// Removes the entries of a vector of handles, and stacks them. A failed take removes nothing.
+  template <class X>
+  auto take_many(const X& handles, const TakeOptions& options = {}) const {
+    return call(Op("SparseTensorsMap.take_many", {{"store", store_},
+                                                  {"dtype", optional_attribute(options.dtype)},
+                                                  {"rank", optional_attribute(options.rank)}}),
+                handles);
+  }
+
+  int64_t size() const;
+  /// The bytes of the entries' indices, values and shapes.
+  int64_t nbytes() const;
+  void clear() const;
+
+  const std::shared_ptr<Resource>& store() const { return store_; }
+
+ private:
+  explicit SparseTensorsMap(std::shared_ptr<Resource> store) : store_(std::move(store)) {}
+
+  std::shared_ptr<Resource> store_;
+};
+
+}  // namespace feedmill

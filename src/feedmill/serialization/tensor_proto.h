@@ -1,0 +1,18 @@
+#pragma once
+
+#include "feedmill/tensor/dense_column.h"
+
+// TensorFlow's TensorProto message.
+
+namespace feedmill {
+
+/// How many values a proto may leave out, to be filled with its last one, as the format allows.
+inline constexpr int64_t kMaxImpliedValues = int64_t{1} << 20;
+
+/// Appends one row of `column` to `strings`, in the very bytes that TensorFlow writes.
+void write_tensor_proto(const DenseColumn& column, int64_t row, ArrayBuilder& strings);
+
+/// Appends the values of a proto to `values`, whose dtype it must have, and returns its shape.
+Shape read_tensor_proto(std::string_view proto, ArrayBuilder& values);
+
+}  // namespace feedmill
