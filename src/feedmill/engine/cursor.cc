@@ -1,0 +1,53 @@
+#include "feedmill/engine/cursor.h"
+
+#include <mutex>
+
+#include "feedmill/engine/run.h"
+
+namespace feedmill {
+
+Chunk Chunk::of(Block block, Checkpoint start) {
+  const int64_t rows = block.rows;
+  return {rows, std::move(start),
+          [block = std::move(block)]() mutable { return std::move(block); }};
+}
+
+Chunk Chunk::split_off(int64_t count) {
+  struct Whole {
+    std::function<Block()> make;
+    std::mutex mutex;
+    std::optional<Block> block;
+  };
+  const auto whole = std::make_shared<Whole>();
+  whole->make = std::move(make);
+  const auto part = [&](int64_t begin, int64_t size) {
+    return [=] {
+      const std::lock_guard lock(whole->mutex);
+      if (!whole->block) whole->block = std::exchange(whole->make, nullptr)();
+      return whole->block->slice(begin, size);
+    };
+  };
+  Chunk rest{rows - count, {start.position + count, start.anchor}, part(count, rows - count)};
+  rows = count;
+  make = part(0, count);
+  return rest;
+}
+
+bool Cursor::is_cancelled() const { return pass_.run->executor()->is_cancelled(); }
+
+Poll<Chunk> Cursor::next(int64_t max_rows) {
+  if (const int64_t block_rows = pass_.run->executor()->options().block_rows; block_rows > 0) {
+    max_rows = std::min(max_rows, block_rows);
+  }
+  while (!is_cancelled()) {
+    if (std::max(position_, pass_.from.position) >= pass_.end) return NoValue::end;
+    const int64_t to_drop = pass_.from.position - position_;
+    Poll<Chunk> chunk = produce(to_drop > 0 ? to_drop : std::min(max_rows, pass_.end - position_));
+    if (!chunk) return chunk;
+    chunk->start.position = std::exchange(position_, position_ + chunk->rows);
+    if (to_drop <= 0) return chunk;
+  }
+  return NoValue::pending;
+}
+
+}  // namespace feedmill

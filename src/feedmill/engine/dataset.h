@@ -1,0 +1,64 @@
+#pragma once
+
+#include <functional>
+#include <iterator>
+#include <memory>
+#include <optional>
+
+#include "feedmill/engine/iterator.h"
+#include "feedmill/tensor/element.h"
+
+namespace feedmill {
+
+class Cursor;
+struct Node;
+struct Operator;
+struct Pass;
+
+inline constexpr int64_t kInfiniteCardinality = -1;
+inline constexpr int64_t kUnknownCardinality = -2;
+
+/// A recipe for a sequence of elements. A cheap handle that is safe from many threads.
+class Dataset {
+ public:
+  static constexpr int kMaxDepth = 1000;
+
+  /// Infers the spec, and throws on any mistake that can be known now.
+  explicit Dataset(Operator op);
+
+  /// Where only the data can tell, as after a callable without a signature, this computes the first
+  /// element.
+  ElementSpec element_spec() const;
+  /// The spec as far as it can be told without running anything.
+  std::optional<ElementSpec> known_spec() const;
+  /// The first dataset in the pipeline whose spec is not known; its first element decides it.
+  Dataset undecided_part() const;
+  /// The number of elements, kInfiniteCardinality or kUnknownCardinality.
+  int64_t cardinality() const;
+  /// Whether any element can be read without those before it.
+  bool is_indexable() const;
+
+  /// Without options, starts this dataset's next epoch.
+  Iterator iterator(const IteratorOptions& options = {}) const { return {*this, options}; }
+  /// The first element of the next epoch, if there is one. Starts no epoch and changes no store.
+  std::optional<Element> peek() const;
+
+  ElementIterator begin() const { return ElementIterator(iterator()); }
+  static std::default_sentinel_t end() { return {}; }
+
+  // For operators.
+  const Node& node() const { return *node_; }
+  std::unique_ptr<Cursor> open(Pass pass) const;
+
+ private:
+  std::shared_ptr<const Node> node_;
+};
+
+/// What `|` applies to a dataset.
+using Transform = std::function<Dataset(const Dataset& input)>;
+
+inline Dataset operator|(const Dataset& input, const Transform& transform) {
+  return transform(input);
+}
+
+}  // namespace feedmill

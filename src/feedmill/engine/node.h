@@ -1,0 +1,60 @@
+#pragma once
+
+#include <atomic>
+
+#include "feedmill/engine/cursor.h"
+#include "feedmill/engine/dataset.h"
+#include "feedmill/engine/options.h"
+#include "feedmill/ops/effects.h"
+
+namespace feedmill {
+
+class Signature;
+
+struct Seed {
+  uint64_t value;
+  bool was_drawn;  ///< Then saved states carry it.
+
+  static Seed given_or_drawn(std::optional<int64_t> given);
+  /// For an operator's arguments: a drawn seed is no part of what the pipeline is.
+  std::string describe() const { return was_drawn ? "unseeded" : std::to_string(value); }
+};
+
+/// A source or transform. Built-in ones and users' own are written alike.
+struct Operator {
+  std::string name;
+  /// Everything else that decides the elements. A state opens only where name and arguments match.
+  std::string arguments = {};
+  std::vector<Dataset> inputs = {};
+
+  /// From the input's spec (None for a source) to the output's, or to nothing if only the data can
+  /// tell. Throws on mistakes. If absent, the spec is the input's or, given a signature, that
+  /// one's.
+  std::function<std::optional<ElementSpec>(const ElementSpec& input)> spec = {};
+  std::shared_ptr<Signature> signature = {};
+  int64_t cardinality = kUnknownCardinality;
+  bool indexable = false;  ///< Whether `open` accepts a selection.
+
+  std::optional<Seed> seed = {};
+  bool reshuffles = false;      ///< Its order differs from epoch to epoch.
+  bool runs_user_code = false;  ///< Its tasks may never return.
+  bool only_tunes = false;      ///< It changes no element, so states do not depend on it.
+  int64_t min_threads = 1;      ///< The default number of threads is raised to this.
+  Options options = {};
+  std::vector<StoreUse> store_uses = {};
+
+  std::function<CursorPtr(const Pass& pass)> open;
+};
+
+/// An operator in a pipeline.
+struct Node {
+  Operator op;
+  int depth = 0;
+  std::optional<ElementSpec> static_spec = {};
+  mutable std::atomic<uint64_t> next_epoch = 0;
+
+  /// Visits the inputs, depth first, and then this node.
+  void for_each(const std::function<void(const Node&)>& visit) const;
+};
+
+}  // namespace feedmill

@@ -1,0 +1,35 @@
+#include "feedmill/engine/pass.h"
+
+#include "feedmill/engine/node.h"
+#include "feedmill/engine/run.h"
+
+namespace feedmill {
+
+Pass Pass::selecting(Selection inner) const {
+  Pass pass = *this;
+  if (selection) {
+    inner = {selection->size,
+             [outer = selection, then = std::move(inner.to_indices)](std::span<int64_t> positions) {
+               outer->to_indices(positions);
+               then(positions);
+             }};
+  }
+  pass.selection = std::make_shared<Selection>(std::move(inner));
+  return pass;
+}
+
+int64_t Pass::written_position(int64_t position) const {
+  if (selection) selection->to_indices({&position, 1});
+  return position;
+}
+
+const std::string& Pass::operator_name() const { return node->op.name; }
+
+uint64_t Pass::seed() const { return run->seed_of(*node); }
+
+WindowOptions Pass::window_options(int stage) const {
+  const int priority = 2 * node->depth + stage;
+  return {.priority = priority, .pacer = run->pacer_of(*node, stage)};
+}
+
+}  // namespace feedmill

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <functional>
+#include <span>
+
+#include "feedmill/engine/checkpoint.h"
+#include "feedmill/runtime/integers.h"
+#include "feedmill/runtime/window.h"
+
+namespace feedmill {
+
+class Run;
+struct Node;
+
+/// Which elements of an indexable dataset to read, and in which order.
+struct Selection {
+  int64_t size;
+  /// Replaces positions below `size` by the dataset's indices. Safe from many threads.
+  std::function<void(std::span<int64_t>)> to_indices;
+};
+
+/// A request to read a dataset once. A one-to-one operator hands it to its input as it is.
+struct Pass {
+  std::shared_ptr<Run> run;
+  uint64_t epoch = 0;
+  Checkpoint from = {};
+  int64_t end = kNoLimit;                           ///< Nothing from this position on is wanted.
+  std::shared_ptr<const Selection> selection = {};  ///< Given only to an indexable dataset.
+  const Node* node = nullptr;                       ///< The operator that is being opened.
+
+  /// The pass for the input of an operator that makes anchors.
+  Pass restarted_input() const { return {run, epoch, from.input()}; }
+  /// This pass over a dataset whose elements are the `inner` selection of another's.
+  Pass selecting(Selection inner) const;
+  /// Where the element at `position` of this pass stands in the pipeline as written.
+  int64_t written_position(int64_t position) const;
+
+  const std::string& operator_name() const;
+  /// The operator's seed: the one it was given or drew, or that of the restored state.
+  uint64_t seed() const;
+  /// Options for a window inside the operator; `stage` counts its windows from 0, up to 1.
+  WindowOptions window_options(int stage = 0) const;
+};
+
+}  // namespace feedmill

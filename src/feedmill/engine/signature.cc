@@ -1,0 +1,145 @@
+#include "feedmill/engine/signature.h"
+
+#include <algorithm>
+
+#include "feedmill/engine/failures.h"
+#include "feedmill/ops/literal.h"
+#include "feedmill/ops/op.h"
+
+namespace feedmill {
+namespace {
+
+/// Collects the leaves of `element` in the order of `wanted`; false if it has another structure.
+bool collect_as(const Structure& wanted, const Nest<Value>& element, Element::Leaves& leaves) {
+  const Structure& given = element.structure();
+  if (given.form() != wanted.form() || given.size() != wanted.size()) return false;
+  if (wanted.is_leaf()) leaves.push_back(element.leaf());
+  for (size_t i = 0; i < wanted.size(); ++i) {
+    const auto index = wanted.form() == Structure::Form::dict ? given.find(wanted.keys()[i]) : i;
+    if (!index || !collect_as(wanted.child(i), element.child(*index), leaves)) return false;
+  }
+  return true;
+}
+
+bool fits(const Value& value, const Spec& spec) {
+  if (value.kind() != Kind::dense) return value.spec().is_compatible_with(spec);
+  return spec.value_kind() == Kind::dense && value.dtype() == spec.dtype &&
+         (!spec.shape || are_compatible(value.parts()[0].shape(), *spec.shape));
+}
+
+Error misfit(const Spec& result, const Spec& expected, bool declared) {
+  return data_error("the result is {}, but {} {}", to_string(result),
+                    declared ? "output_signature says" : "the first result fixed it as",
+                    to_string(expected));
+}
+
+void check_declared(const Spec& spec) {
+  if (spec.ragged_rank < 0 ||
+      (spec.kind == Kind::ragged && spec.shape && spec.ragged_rank >= spec.rank())) {
+    throw argument_error("{} cannot have ragged_rank {}", to_string(spec), spec.ragged_rank);
+  }
+}
+
+}  // namespace
+
+bool has_known_ranks(const ElementSpec& spec) {
+  return std::all_of(spec.leaves().begin(), spec.leaves().end(),
+                     [](const Spec& leaf) { return leaf.shape.has_value(); });
+}
+
+Signature::Signature(std::optional<ElementSpec> declared) : declared_(std::move(declared)) {
+  if (!declared_) return;
+  for (const Spec& spec : declared_->leaves()) check_declared(spec);
+  fixed_ = *declared_;
+  is_fixed_ = has_known_ranks(fixed_);
+}
+
+void Signature::observe(const ElementSpec& result) {
+  const std::lock_guard lock(mutex_);
+  if (is_fixed()) return;
+  fixed_ = result.map_named([&](Spec spec, size_t leaf) {
+    const int64_t rank = spec.rank();
+    if (declared_) spec = declared_->leaves()[leaf];
+    if (!declared_ || !spec.shape) spec.shape = Shape::filled(rank, kUnknown);
+    return spec;
+  });
+  is_fixed_.store(true, std::memory_order_release);
+}
+
+void Signature::observe(std::span<const Outcome> outcomes) {
+  for (size_t i = 0; i < outcomes.size() && !is_fixed(); ++i) {
+    if (outcomes[i].error) continue;
+    Element element = outcomes[i].element;
+    try {
+      if (declared_) conform(element, *declared_);
+    } catch (const Error&) {
+      continue;  // `pack` reports it.
+    }
+    observe(element.spec());
+  }
+}
+
+void Signature::check(const Columns& columns) const {
+  columns.map_named([&](const Column& column, size_t leaf) {
+    const Spec& expected = fixed_.leaves()[leaf];
+    if (!column.spec().is_compatible_with(expected)) throw misfit(column.spec(), expected, false);
+    return true;
+  });
+}
+
+void Signature::conform(Element& element, const ElementSpec& spec) const {
+  if (element.structure() != spec.structure()) {
+    Element::Leaves leaves;
+    if (!collect_as(spec.structure(), element, leaves)) {
+      throw data_error("the result is {}, but {} {}", element.structure().to_string(),
+                       declared_ ? "output_signature says" : "the first result was",
+                       spec.structure().to_string());
+    }
+    element = Element(spec.structure(), std::move(leaves));
+  }
+  for (size_t leaf = 0; leaf < element.leaves().size(); ++leaf) {
+    Value& value = element.leaves()[leaf];
+    const Spec& expected = spec.leaves()[leaf];
+    try {
+      if (value.dtype() != expected.dtype && (declared_ || value.is_literal())) {
+        value = convert(value, expected.dtype);
+      }
+      if (!fits(value, expected)) throw misfit(value.spec(), expected, declared_.has_value());
+    } catch (Error& error) {
+      const bool explained = declared_ || error.kind() == ErrorKind::data;
+      Error cause =
+          explained ? data_error("{}", error.what()) : misfit(value.spec(), expected, false);
+      if (!spec.structure().is_leaf()) cause.add_context(spec.structure().name_of_leaf(leaf));
+      throw Error(cause);
+    }
+  }
+}
+
+Block Signature::pack(std::span<Outcome> outcomes, const Pass& pass, int64_t position,
+                      const Origin* origins) const {
+  Block block{.rows = std::ssize(outcomes)};
+  std::vector<const Element*> good;
+  good.reserve(outcomes.size());
+  for (int64_t row = 0; row < block.rows; ++row) {
+    Outcome& outcome = outcomes[row];
+    try {
+      if (!outcome.error) conform(outcome.element, is_fixed() ? fixed_ : declared_.value());
+    } catch (const Error&) {
+      const bool known = origins != nullptr && origins[row].path != nullptr;
+      outcome.error =
+          blame_current_exception(pass, position + row, known ? origins + row : nullptr);
+    }
+    outcome.error ? block.failures.push_back({row, outcome.error})
+                  : good.push_back(&outcome.element);
+  }
+  if (!good.empty()) {
+    block.columns = Columns(fixed_.structure(), feedmill::pack(good).leaves());
+    for (size_t leaf = 0; leaf < fixed_.leaves().size(); ++leaf) {
+      block.columns.leaves()[leaf].kind = fixed_.leaves()[leaf].kind;
+    }
+  }
+  std::fill(outcomes.begin(), outcomes.end(), Outcome{});
+  return block;
+}
+
+}  // namespace feedmill

@@ -1,0 +1,173 @@
+#include "feedmill/engine/state.h"
+
+#include <farmhash.h>
+
+#include <cstring>
+#include <protozero/pbf_reader.hpp>
+#include <protozero/pbf_writer.hpp>
+
+#include "feedmill/engine/node.h"
+
+namespace feedmill {
+namespace {
+
+using protozero::pbf_wire_type;
+
+constexpr std::string_view kMagic = "FMST";
+constexpr uint8_t kVersion = 1;
+
+enum StateField : uint8_t { kEpoch = 1, kOperator, kSeed, kCheckpoint };
+enum OperatorField : uint8_t { kName = 1, kArguments };
+enum CheckpointField : uint8_t { kPosition = 1, kAnchorPosition, kAnchorField, kAnchorInput };
+
+constexpr uint32_t number(uint32_t field) { return tag_and_type(field, pbf_wire_type::varint); }
+constexpr uint32_t nested(uint32_t field) {
+  return tag_and_type(field, pbf_wire_type::length_delimited);
+}
+
+uint64_t hash(std::string_view bytes) { return util::Fingerprint64(bytes.data(), bytes.size()); }
+
+struct Identity {
+  std::string name;
+  uint64_t arguments = 0;
+};
+
+std::vector<Identity> identities(const Dataset& dataset) {
+  std::vector<Identity> all;
+  dataset.node().for_each([&](const Node& node) {
+    if (!node.op.only_tunes) all.push_back({node.op.name, hash(node.op.arguments)});
+  });
+  return all;
+}
+
+void check_same_pipeline(const std::vector<Identity>& saved, const std::vector<Identity>& here) {
+  const auto chain = [](const std::vector<Identity>& operators) {
+    std::string text;
+    for (const Identity& op : operators) text += (text.empty() ? "" : " | ") + op.name;
+    return text;
+  };
+  if (chain(saved) != chain(here) || saved.size() != here.size()) {
+    throw argument_error("the state is from another pipeline: {}, not {}", quote(chain(saved), 400),
+                         quote(chain(here), 400));
+  }
+  for (size_t i = 0; i < here.size(); ++i) {
+    if (saved[i].arguments == here[i].arguments) continue;
+    throw argument_error("the state is from another pipeline: its {} (operator {}) had other {}",
+                         here[i].name, i + 1, i == 0 ? "data, files or arguments" : "arguments");
+  }
+}
+
+void write_checkpoint(protozero::pbf_writer& parent, uint32_t field, const Checkpoint& checkpoint) {
+  protozero::pbf_writer message(parent, field);
+  message.add_int64(kPosition, checkpoint.position);
+  if (!checkpoint.anchor) return;
+  message.add_int64(kAnchorPosition, checkpoint.anchor->position);
+  for (const int64_t word : checkpoint.anchor->fields) message.add_int64(kAnchorField, word);
+  for (const Checkpoint& input : checkpoint.anchor->inputs) {
+    write_checkpoint(message, kAnchorInput, input);
+  }
+}
+
+Error damaged(std::string_view cause) { return data_error("the state is damaged: {}", cause); }
+
+int64_t read_count(protozero::pbf_reader& message) {
+  const int64_t count = message.get_int64();
+  if (count < 0) throw damaged("it holds a negative count");
+  return count;
+}
+
+Checkpoint read_checkpoint(protozero::pbf_reader message, int depth) {
+  if (depth > Dataset::kMaxDepth) throw damaged("it nests too deep");
+  Checkpoint checkpoint;
+  const auto anchor = std::make_shared<Anchor>();
+  while (message.next()) {
+    const uint32_t key = message.tag_and_type();
+    if (key == number(kPosition)) {
+      checkpoint.position = read_count(message);
+    } else if (key == number(kAnchorPosition)) {
+      anchor->position = read_count(message);
+      checkpoint.anchor = anchor;
+    } else if (key == number(kAnchorField)) {
+      anchor->fields.push_back(read_count(message));
+    } else if (key == nested(kAnchorInput)) {
+      anchor->inputs.push_back(read_checkpoint(message.get_message(), depth + 1));
+    } else {
+      throw damaged("it holds an unknown field");
+    }
+  }
+  return checkpoint;
+}
+
+Identity read_identity(protozero::pbf_reader message) {
+  Identity identity;
+  while (message.next()) {
+    if (message.tag_and_type() == nested(kName)) {
+      identity.name = message.get_string();
+    } else if (message.tag_and_type() == number(kArguments)) {
+      identity.arguments = message.get_uint64();
+    } else {
+      throw damaged("it holds an unknown field");
+    }
+  }
+  return identity;
+}
+
+/// The message between the header and the checksum.
+std::string_view verified_body(std::string_view bytes) {
+  uint64_t checksum = 0;
+  if (!bytes.starts_with(kMagic)) throw damaged("it does not start like an iterator's state");
+  if (bytes.size() <= kMagic.size() + sizeof(checksum)) throw damaged("it is cut short");
+  const std::string_view covered = bytes.substr(0, bytes.size() - sizeof(checksum));
+  std::memcpy(&checksum, bytes.data() + covered.size(), sizeof(checksum));
+  if (checksum != hash(covered)) throw damaged("its checksum does not match");
+  if (const auto version = static_cast<uint8_t>(covered[kMagic.size()]); version != kVersion) {
+    throw data_error("the state has format version {}; this Feedmill reads {}", version, kVersion);
+  }
+  return covered.substr(kMagic.size() + 1);
+}
+
+}  // namespace
+
+std::string encode_state(const State& state, const Dataset& dataset) {
+  std::string bytes = std::string(kMagic) + static_cast<char>(kVersion);
+  protozero::pbf_writer message(bytes);
+  message.add_uint64(kEpoch, state.epoch);
+  for (const Identity& identity : identities(dataset)) {
+    protozero::pbf_writer op(message, kOperator);
+    op.add_string(kName, identity.name);
+    op.add_uint64(kArguments, identity.arguments);
+  }
+  for (const uint64_t seed : state.drawn_seeds) message.add_uint64(kSeed, seed);
+  write_checkpoint(message, kCheckpoint, state.next);
+  const uint64_t checksum = hash(bytes);
+  bytes.append(reinterpret_cast<const char*>(&checksum), sizeof(checksum));
+  return bytes;
+}
+
+State decode_state(std::string_view bytes, const Dataset& dataset) {
+  const std::string_view body = verified_body(bytes);
+  State state;
+  std::vector<Identity> saved;
+  try {
+    for (protozero::pbf_reader message(body.data(), body.size()); message.next();) {
+      const uint32_t key = message.tag_and_type();
+      if (key == number(kEpoch)) {
+        state.epoch = message.get_uint64();
+      } else if (key == nested(kOperator)) {
+        saved.push_back(read_identity(message.get_message()));
+      } else if (key == number(kSeed)) {
+        state.drawn_seeds.push_back(message.get_uint64());
+      } else if (key == nested(kCheckpoint)) {
+        state.next = read_checkpoint(message.get_message(), 0);
+      } else {
+        throw damaged("it holds an unknown field");
+      }
+    }
+  } catch (const protozero::exception& error) {
+    throw damaged(error.what());
+  }
+  check_same_pipeline(saved, identities(dataset));
+  return state;
+}
+
+}  // namespace feedmill
