@@ -1,0 +1,11 @@
+#pragma once
+
+#include "feedmill/engine/dataset.h"
+
+namespace feedmill {
+
+/// The numbers from `start` up to but not including `stop`, as Python's range gives them.
+Dataset range(int64_t start, int64_t stop, int64_t step = 1, DType output_type = DType::int64);
+inline Dataset range(int64_t stop) { return range(0, stop); }
+
+}  // namespace feedmill
