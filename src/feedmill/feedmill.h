@@ -1,0 +1,33 @@
+#pragma once
+
+// All that a program needs to build and run pipelines. To write an operator, include
+// feedmill/engine/node.h and feedmill/engine/stages.h as well.
+
+#include "feedmill/engine/dataset.h"
+#include "feedmill/ops/array/index.h"
+#include "feedmill/ops/array/members.h"
+#include "feedmill/ops/array/pad_along_dimension.h"
+#include "feedmill/ops/math/cast.h"
+#include "feedmill/ops/math/elementwise.h"
+#include "feedmill/ops/ragged/members.h"
+#include "feedmill/ops/sparse/convert.h"
+#include "feedmill/ops/sparse/members.h"
+#include "feedmill/ops/sparse/order.h"
+#include "feedmill/ops/strings/strings.h"
+#include "feedmill/ops/strings/vocabulary.h"
+#include "feedmill/serialization/serialize_sparse.h"
+#include "feedmill/serialization/sparse_tensors_map.h"
+#include "feedmill/sources/from_generator.h"
+#include "feedmill/sources/from_memory.h"
+#include "feedmill/sources/range.h"
+#include "feedmill/sources/text_line_dataset.h"
+#include "feedmill/transforms/batch.h"
+#include "feedmill/transforms/filter.h"
+#include "feedmill/transforms/map.h"
+#include "feedmill/transforms/padded_batch.h"
+#include "feedmill/transforms/repeat.h"
+#include "feedmill/transforms/shuffle.h"
+#include "feedmill/transforms/split.h"
+#include "feedmill/transforms/take.h"
+#include "feedmill/transforms/tuning.h"
+#include "feedmill/transforms/unbatch.h"

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "feedmill/engine/dataset.h"
+#include "feedmill/engine/user_code.h"
+#include "feedmill/ops/expr.h"
+
+namespace feedmill {
+
+/// As `num_parallel_calls`: as many calls at once as there are threads.
+inline constexpr int64_t autotune = -1;
+
+using ElementFunction = std::function<Element(const Element&)>;
+
+struct CallOptions {
+  /// With 1, calls come one at a time and in order. Results are in order in any case.
+  int64_t num_parallel_calls = 1;
+  /// Without it, the first result fixes the structure, the dtypes and the ranks.
+  std::optional<ElementSpec> output_signature = {};
+  /// Change it when the function's results change: states from other versions are refused.
+  std::string version = {};
+  CallScope scope = {};
+};
+
+/// Replaces each element by the expression's result, computed on whole blocks and in parallel.
+Transform map(Expr expression);
+inline Transform map(const Nest<Expr>& expressions) { return map(Expr::nest(expressions)); }
+inline Transform map(std::initializer_list<Nest<Expr>::Field> fields) {
+  return map(Nest<Expr>(fields));
+}
+
+/// Replaces each element by the function's result. An exception takes the element's place.
+Transform map(ElementFunction function, const CallOptions& options = {});
+
+/// Sets one field of each element, which must be a dict, from the whole element.
+Transform assign(std::string field, const Expr& expression);
+Transform assign(std::string field, ElementFunction function, const CallOptions& options = {});
+
+}  // namespace feedmill

@@ -1,0 +1,84 @@
+#include "feedmill/transforms/repeat.h"
+
+#include "feedmill/engine/node.h"
+#include "feedmill/ops/checks.h"
+
+namespace feedmill {
+namespace {
+
+constexpr int64_t kForever = -1;
+
+struct Progress {
+  int64_t finished_passes = 0;
+};
+
+class RepeatCursor : public Cursor {
+ public:
+  RepeatCursor(const Pass& pass, Dataset input, int64_t count)
+      : Cursor(pass, pass.from.restart_position()),
+        input_(std::move(input)),
+        count_(count),
+        progress_(pass.from.fields<Progress>()),
+        start_(pass.from.input()) {}
+
+ private:
+  Poll<Chunk> produce(int64_t max_rows) override {
+    while (count_ == kForever || progress_.finished_passes < count_) {
+      if (!cursor_) open_pass();
+      Poll<Chunk> chunk = cursor_->next(max_rows);
+      if (chunk) {
+        is_empty_ = false;
+        chunk->start.anchor = make_anchor(position(), progress_, {chunk->start});
+      }
+      if (!chunk.is_end()) return chunk;
+      if (is_empty_ && count_ == kForever) break;
+      ++progress_.finished_passes;
+      cursor_.reset();
+    }
+    return NoValue::end;
+  }
+
+  void open_pass() {
+    // Passes of successive epochs count on, so that two loops and repeat(2) see the same epochs.
+    const uint64_t passes_per_epoch = count_ == kForever ? uint64_t{1} << 32 : count_;
+    const Checkpoint start = std::exchange(start_, {});
+    const int64_t wanted = std::min(pass().end - position(), kNoLimit - start.position);
+    cursor_ = input_.open({pass().run, pass().epoch * passes_per_epoch + progress_.finished_passes,
+                           start, start.position + wanted});
+    is_empty_ = start.position == 0;
+  }
+
+  Dataset input_;
+  int64_t count_;
+  Progress progress_;
+  Checkpoint start_;
+  CursorPtr cursor_;
+  bool is_empty_ = true;
+};
+
+int64_t repeated_cardinality(int64_t elements, int64_t count) {
+  if (elements == 0 || count == 0) return 0;
+  if (elements == kUnknownCardinality) return count == kForever ? kInfiniteCardinality : elements;
+  if (elements == kInfiniteCardinality || count == kForever) return kInfiniteCardinality;
+  const int64_t total = saturating_multiply(elements, count);
+  return total == kNoLimit ? kUnknownCardinality : total;
+}
+
+}  // namespace
+
+Transform repeat(int64_t count) {
+  with_context("repeat", [&] { expect_at_least(count, kForever, "count"); });
+  return [=](const Dataset& input) {
+    const int64_t passes = input.cardinality() == 0 ? 0 : count;
+    return Dataset({
+        .name = "repeat",
+        .arguments = std::to_string(count),
+        .inputs = {input},
+        .cardinality = repeated_cardinality(input.cardinality(), count),
+        .open =
+            [=](const Pass& pass) { return std::make_unique<RepeatCursor>(pass, input, passes); },
+    });
+  };
+}
+
+}  // namespace feedmill
