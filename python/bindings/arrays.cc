@@ -1,0 +1,211 @@
+#include "arrays.h"
+
+#define NPY_NO_DEPRECATED_API NPY_1_25_API_VERSION
+#include <numpy/arrayobject.h>
+
+namespace feedmill::python {
+namespace {
+
+constexpr int kNotBuiltIn = -1;
+constexpr std::array<int, kDTypeCount> kTypeNumbers = {
+    NPY_BOOL,    NPY_INT8,      NPY_INT16,      NPY_INT32,   NPY_INT64,   NPY_UINT8,
+    NPY_UINT16,  NPY_UINT32,    NPY_UINT64,     NPY_FLOAT16, kNotBuiltIn, NPY_FLOAT32,
+    NPY_FLOAT64, NPY_COMPLEX64, NPY_COMPLEX128, NPY_OBJECT,  NPY_OBJECT};
+
+PyArrayObject* as_array(nb::handle object) {
+  return reinterpret_cast<PyArrayObject*>(object.ptr());
+}
+
+/// A new reference.
+PyArray_Descr* descriptor_of(DType dtype) {
+  const int number = kTypeNumbers[static_cast<size_t>(dtype)];
+  if (number != kNotBuiltIn) return PyArray_DescrFromType(number);
+  return reinterpret_cast<PyArray_Descr*>(
+      package().numpy_dtype(name_of(dtype).data()).release().ptr());
+}
+
+DType dtype_of_array(PyArrayObject* array) {
+  for (int dtype = 0; is_plain(static_cast<DType>(dtype)); ++dtype) {
+    if (kTypeNumbers[dtype] == PyArray_TYPE(array)) return static_cast<DType>(dtype);
+  }
+  const nb::object name =
+      nb::handle(reinterpret_cast<PyObject*>(PyArray_DESCR(array))).attr("name");
+  return dtype_named(*text_of(name));
+}
+
+Shape shape_of(PyArrayObject* array) {
+  return Shape(Dims(PyArray_DIMS(array), PyArray_NDIM(array)));
+}
+
+nb::object contiguous(nb::handle object, PyArray_Descr* descriptor = nullptr) {
+  return checked(PyArray_CheckFromAny(object.ptr(), descriptor, 0, 0,
+                                      NPY_ARRAY_CARRAY_RO | NPY_ARRAY_NOTSWAPPED, nullptr));
+}
+
+Error not_a_tensor(nb::handle item) {
+  const bool is_row = PyList_Check(item.ptr()) || PyArray_Check(item.ptr());
+  if (is_row) return argument_error("the rows differ in length; use ragged.constant");
+  if (PyLong_Check(item.ptr())) {
+    return type_error("the int {} is among strings, or is out of range for int64",
+                      nb::repr(item).c_str());
+  }
+  return type_error("a {} cannot be part of this tensor", Py_TYPE(item.ptr())->tp_name);
+}
+
+Tensor from_objects(nb::handle object) {
+  const nb::object array = contiguous(object, PyArray_DescrFromType(NPY_OBJECT));
+  const std::span items(static_cast<PyObject**>(PyArray_DATA(as_array(array))),
+                        PyArray_SIZE(as_array(array)));
+  const bool variants = !items.empty() && nb::isinstance<Variant>(items[0]);
+  ArrayBuilder values(variants ? DType::variant : DType::string, std::ssize(items));
+  for (const nb::handle item : items) {
+    if (variants && nb::isinstance<Variant>(item)) {
+      values.append_variant(nb::cast<Variant>(item));
+    } else if (const auto text = variants ? std::nullopt : text_of(item)) {
+      values.append_string(*text);
+    } else {
+      throw not_a_tensor(item);
+    }
+  }
+  return {values.finish(), shape_of(as_array(array))};
+}
+
+bool may_share(nb::handle original, nb::handle array, Sharing sharing) {
+  if (sharing != Sharing::if_read_only) return sharing == Sharing::always;
+  const bool is_our_copy =
+      !array.is(original) && PyArray_CHKFLAGS(as_array(array), NPY_ARRAY_OWNDATA);
+  return is_our_copy || !PyArray_ISWRITEABLE(as_array(array)) ||
+         nb::isinstance(original, nb::module_::import_("numpy").attr("memmap"));
+}
+
+Tensor from_array(nb::handle object, Sharing sharing) {
+  const nb::object array = contiguous(object);
+  PyArrayObject* raw = as_array(array);
+  const char kind = PyArray_DESCR(raw)->kind;
+  if (kind == 'O' || kind == 'S' || kind == 'U' || kind == 'T') return from_objects(object);
+  const DType dtype = dtype_of_array(raw);
+  const int64_t size = PyArray_SIZE(raw);
+  if (size > 0 && may_share(object, array, sharing)) {
+    return {{dtype, size, Buffer::borrow(PyArray_DATA(raw), share(array))}, shape_of(raw)};
+  }
+  Array values = Array::allocate(dtype, size);
+  std::copy_n(static_cast<std::byte*>(PyArray_DATA(raw)), values.nbytes(), values.mutable_data());
+  return {std::move(values), shape_of(raw)};
+}
+
+bool is_sequence(nb::handle object) {
+  return PyList_Check(object.ptr()) || PyTuple_Check(object.ptr());
+}
+
+bool is_python_number(nb::handle object) {
+  return PyLong_Check(object.ptr()) || PyFloat_CheckExact(object.ptr()) ||
+         PyComplex_CheckExact(object.ptr());
+}
+
+Value from_list(nb::handle list, Sharing sharing) {
+  nb::handle first = list;
+  for (int depth = 0; depth <= NPY_MAXDIMS && is_sequence(first) && nb::len(first) > 0; ++depth) {
+    first = PySequence_Fast_GET_ITEM(first.ptr(), 0);
+  }
+  if (text_of(first)) return from_objects(list);  // NumPy's own strings drop trailing zero bytes.
+  try {
+    Tensor tensor = from_array(list, sharing);
+    return is_sequence(first) || is_python_number(first) ? Value::literal(std::move(tensor))
+                                                         : tensor;
+  } catch (const nb::python_error& error) {
+    if (!error.matches(PyExc_ValueError)) throw;
+    throw argument_error(
+        "the list is not rectangular; use ragged.constant for rows that differ in "
+        "length, and a tuple or dict for several components");
+  }
+}
+
+nb::object object_at(const Array& values, int64_t index, Receiver receiver) {
+  if (values.dtype() == DType::variant) return nb::cast(Variant(values.data<Variant>()[index]));
+  const std::string_view text = values.string_at(index);
+  nb::bytes bytes(text.data(), text.size());
+  return receiver.is_callable ? package().checked_bytes(bytes) : bytes;
+}
+
+nb::object new_array(const Tensor& tensor, const void* data) {
+  return checked(PyArray_NewFromDescr(&PyArray_Type, descriptor_of(tensor.dtype()),
+                                      static_cast<int>(tensor.rank()), tensor.shape().begin(),
+                                      nullptr, const_cast<void*>(data),
+                                      data != nullptr ? NPY_ARRAY_CARRAY : 0, nullptr));
+}
+
+/// A view keeps its whole block alive, which is too much for a few bytes.
+bool is_worth_a_view(const Array& values) {
+  return values.nbytes() >= 1024 || values.items().pinned_bytes() <= 16 * 1024;
+}
+
+}  // namespace
+
+void import_numpy() {
+  if (PyArray_ImportNumPyAPI() < 0) throw nb::python_error();
+}
+
+nb::object checked(PyObject* result) {
+  if (result == nullptr) throw nb::python_error();
+  return nb::steal(result);
+}
+
+std::optional<std::string_view> text_of(nb::handle object) {
+  if (PyBytes_Check(object.ptr())) {
+    return std::string_view(PyBytes_AS_STRING(object.ptr()), PyBytes_GET_SIZE(object.ptr()));
+  }
+  if (!PyUnicode_Check(object.ptr())) return std::nullopt;
+  Py_ssize_t size = 0;
+  const char* text = PyUnicode_AsUTF8AndSize(object.ptr(), &size);
+  if (text == nullptr) throw nb::python_error();
+  return std::string_view(text, size);
+}
+
+Value to_dense_value(nb::handle object, Sharing sharing) {
+  PyObject* raw = object.ptr();
+  if (PyArray_CheckExact(raw)) return from_array(object, sharing);
+  if (const auto text = text_of(object)) return Tensor::scalar(*text);
+  if (PyFloat_CheckExact(raw)) return Value::literal(Tensor::scalar(PyFloat_AS_DOUBLE(raw)));
+  if (PyLong_CheckExact(raw)) {
+    int overflow = 0;
+    const int64_t number = PyLong_AsLongLongAndOverflow(raw, &overflow);
+    if (overflow == 0) return Value::literal(Tensor::scalar(number));
+  }
+  if (PyArray_IsScalar(raw, Generic)) return from_array(object, Sharing::never);
+  if (is_python_number(object)) return Value::literal(from_array(object, Sharing::never));
+  if (is_sequence(object)) return from_list(object, sharing);
+  if (nb::isinstance<Variant>(object)) return from_objects(object);
+  if (PyRange_Check(raw)) return from_list(nb::list(object), sharing);
+  return from_array(package().as_array(object), sharing);
+}
+
+nb::object to_numpy(const Tensor& tensor, Receiver receiver) {
+  const Array& values = tensor.values();
+  if (!is_plain(values.dtype())) {
+    if (tensor.rank() == 0) return object_at(values, 0, receiver);
+    nb::object array = new_array(tensor, nullptr);
+    auto** items = static_cast<PyObject**>(PyArray_DATA(as_array(array)));
+    for (int64_t i = 0; i < values.size(); ++i) {
+      Py_XSETREF(items[i], object_at(values, i, receiver).release().ptr());
+    }
+    return array;
+  }
+  if (tensor.rank() == 0) {
+    PyArray_Descr* descriptor = descriptor_of(values.dtype());
+    const nb::object owner = nb::steal(reinterpret_cast<PyObject*>(descriptor));
+    return checked(PyArray_Scalar(const_cast<std::byte*>(values.data()), descriptor, nullptr));
+  }
+  if ((receiver.owns_memory || values.items().is_unique()) && is_worth_a_view(values)) {
+    nb::object array = new_array(tensor, values.data());
+    nb::capsule owner(new Buffer(values.items()),
+                      [](void* buffer) noexcept { delete static_cast<Buffer*>(buffer); });
+    PyArray_SetBaseObject(as_array(array), owner.release().ptr());
+    return array;
+  }
+  nb::object array = new_array(tensor, nullptr);
+  std::copy_n(values.data(), values.nbytes(),
+              static_cast<std::byte*>(PyArray_DATA(as_array(array))));
+  return array;
+}
+
+}  // namespace feedmill::python

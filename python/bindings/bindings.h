@@ -1,0 +1,16 @@
+#pragma once
+
+#include "interpreter.h"
+
+// The parts of feedmill._core. They only convert; _core.pyi lists what they define.
+
+namespace feedmill::python {
+
+void bind_ops(nb::module_& module);
+void bind_datasets(nb::module_& module);
+void bind_iterator(nb::module_& module);
+
+/// An argument that may be any object, None too.
+using Any = nb::handle;
+
+}  // namespace feedmill::python

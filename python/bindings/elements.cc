@@ -1,0 +1,134 @@
+#include "elements.h"
+
+#include <nanobind/stl/string_view.h>
+
+#include "nests.h"
+
+namespace feedmill::python {
+namespace {
+
+bool has_type(nb::handle object, nb::handle type) {
+  return PyObject_TypeCheck(object.ptr(), reinterpret_cast<PyTypeObject*>(type.ptr()));
+}
+
+/// An instance whose slots are still to be set.
+nb::object blank_instance(nb::handle type) {
+  return checked(PyType_GenericAlloc(reinterpret_cast<PyTypeObject*>(type.ptr()), 0));
+}
+
+Tensor to_tensor(nb::handle object, Sharing sharing) {
+  return to_dense_value(object, sharing).dense();
+}
+
+SparseTensor to_sparse(nb::handle object, Sharing sharing) {
+  return {to_tensor(object.attr("_indices"), Sharing::never),
+          to_tensor(object.attr("_values"), sharing),
+          Shape(to_tensor(object.attr("_dense_shape"), Sharing::never).span<int64_t>())};
+}
+
+RaggedTensor to_ragged(nb::handle object, Sharing sharing) {
+  std::vector<Tensor> splits;
+  for (const nb::handle level : object.attr("_nested_row_splits")) {
+    splits.push_back(to_tensor(level, Sharing::never));
+  }
+  return {to_tensor(object.attr("_flat_values"), sharing), std::move(splits)};
+}
+
+nb::object from_value(const Value& value, Receiver receiver) {
+  const auto part = [&](size_t index) { return to_numpy(value.parts()[index], receiver); };
+  if (value.kind() == Kind::dense) return part(0);
+  if (value.kind() == Kind::sparse) {
+    nb::object sparse = blank_instance(package().sparse_tensor);
+    sparse.attr("_indices") = part(kIndicesPart);
+    sparse.attr("_values") = part(0);
+    sparse.attr("_dense_shape") = part(kDenseShapePart);
+    return sparse;
+  }
+  nb::list splits;
+  for (size_t level = 1; level < value.parts().size(); ++level) splits.append(part(level));
+  nb::object ragged = blank_instance(package().ragged_tensor);
+  ragged.attr("_flat_values") = part(0);
+  ragged.attr("_nested_row_splits") = nb::tuple(splits);
+  return ragged;
+}
+
+}  // namespace
+
+Value to_value(nb::handle object, Sharing sharing) {
+  if (has_type(object, package().sparse_tensor)) return to_sparse(object, sharing);
+  if (has_type(object, package().ragged_tensor)) return to_ragged(object, sharing);
+  if (is_expr(object)) throw type_error("an expression cannot stand here; give a value");
+  // SciPy's classes are written in Python, which spares NumPy's and Python's own the lookup.
+  const bool is_scipy =
+      PyType_HasFeature(Py_TYPE(object.ptr()), Py_TPFLAGS_HEAPTYPE) && nb::hasattr(object, "tocoo");
+  if (is_scipy)
+    return to_sparse(package().sparse_tensor.attr("from_scipy")(object), Sharing::always);
+  return to_dense_value(object, sharing);
+}
+
+Element to_element(nb::handle object, Sharing sharing, const Structure* declared) {
+  return to_nest<Value>(
+      object, [=](nb::handle leaf) { return to_value(leaf, sharing); }, declared);
+}
+
+nb::object from_element(const Element& element, Receiver receiver) {
+  return from_nest(element.structure(), element.leaves().data(),
+                   [=](const Value& value) { return from_value(value, receiver); });
+}
+
+std::optional<ElementSpec> to_spec(nb::handle object) {
+  if (object.is_none()) return std::nullopt;
+  return to_nest<Spec>(object, [](nb::handle leaf) {
+    const nb::object fields = package().spec_fields(leaf);
+    const nb::object shape = fields[2];
+    return Spec{static_cast<Kind>(nb::cast<int>(fields[0])), nb::cast<DType>(fields[1]),
+                shape.is_none() ? std::nullopt : std::optional(to_shape(shape)),
+                nb::cast<int64_t>(fields[3])};
+  });
+}
+
+nb::object from_spec(const ElementSpec& spec) {
+  return from_nest(spec.structure(), spec.leaves().data(), [](const Spec& leaf) {
+    nb::list dims;
+    for (const int64_t size : leaf.shape.value_or(Shape())) dims.append(size);
+    return package().make_spec(static_cast<int>(leaf.kind), name_of(leaf.dtype),
+                               leaf.shape ? nb::object(dims) : nb::none(), leaf.ragged_rank);
+  });
+}
+
+Shape to_shape(nb::handle object) {
+  if (!nb::hasattr(object, "__len__")) return {to_int(object, "a dimension")};
+  Shape shape;
+  for (const nb::handle size : object)
+    shape.push_back(to_optional_int(size, "a dimension").value_or(kUnknown));
+  return shape;
+}
+
+bool is_expr(nb::handle object) { return has_type(object, package().expr); }
+
+Expr to_expr(nb::handle object) {
+  return Expr::nest(to_nest<Expr>(object, [](nb::handle leaf) {
+    return is_expr(leaf) ? nb::cast<Expr>(leaf.attr("_node"))
+                         : Expr(to_value(leaf, Sharing::if_read_only));
+  }));
+}
+
+nb::object from_expr(const Expr& expr) { return package().expr(nb::cast(expr)); }
+
+int64_t to_int(nb::handle object, std::string_view name) {
+  if (PyIndex_Check(object.ptr()) == 0 || PyBool_Check(object.ptr())) {
+    throw type_error("{} must be an int, not {}", name, nb::repr(object).c_str());
+  }
+  int overflow = 0;
+  const int64_t number =
+      PyLong_AsLongLongAndOverflow(checked(PyNumber_Index(object.ptr())).ptr(), &overflow);
+  if (overflow != 0)
+    throw argument_error("{} is {}, which overflows int64", name, nb::repr(object).c_str());
+  return number;
+}
+
+std::optional<int64_t> to_optional_int(nb::handle object, std::string_view name) {
+  return object.is_none() ? std::nullopt : std::optional(to_int(object, name));
+}
+
+}  // namespace feedmill::python

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+#include <exception>
+#include <functional>
+#include <memory>
+
+#include "feedmill/runtime/error.h"
+
+// Living with the GIL, and with an interpreter that may exit while workers run.
+
+namespace feedmill::python {
+
+namespace nb = nanobind;
+
+/// A reference that any thread may drop, at any time and under any lock.
+using SharedObject = std::shared_ptr<PyObject>;
+SharedObject share(nb::object object);
+
+/// Runs `body` with the GIL, on a thread that does not hold it.
+void with_gil(const std::function<void()>& body);
+/// Runs `body` without the GIL, on a thread that holds it.
+void without_gil(const std::function<void()>& body);
+
+/// Runs calls into Python on one of our threads. An exiting interpreter ends such a thread by
+/// unwinding its stack, which C++ cannot survive; the thread sleeps here instead.
+void park_on_exit(const std::function<void()>& calls);
+
+/// A Python exception on its way through the engine, which adds to the message where it happened.
+class PythonError : public Error {
+ public:
+  /// Takes over the exception. Needs the GIL, like `restore`.
+  explicit PythonError(const nb::python_error& error);
+  /// Raises the very exception again, with the place as a note.
+  void restore() const;
+
+ private:
+  SharedObject exception_;
+};
+
+/// The Python package's classes and helpers, which it hands over when it is imported.
+struct Package {
+  nb::handle sparse_tensor, ragged_tensor, expr, checked_bytes, data_error, missing_file_error,
+      make_spec, spec_fields, numpy_dtype, as_array;
+};
+Package& package();
+
+}  // namespace feedmill::python

@@ -1,0 +1,81 @@
+#include <nanobind/stl/optional.h>
+
+#include "bindings.h"
+#include "elements.h"
+#include "feedmill/engine/dataset.h"
+
+namespace feedmill::python {
+namespace {
+
+// A Python callable owns all that it refers to, so one that is stuck can be left behind.
+constexpr std::chrono::milliseconds kPatience(100);
+
+/// An Iterator that never waits while it holds the GIL, which its workers may need.
+class PythonIterator {
+ public:
+  PythonIterator() = default;
+  PythonIterator(const PythonIterator&) = delete;
+  PythonIterator& operator=(const PythonIterator&) = delete;
+  ~PythonIterator() { replace(nullptr); }
+
+  void start(const Dataset& dataset, std::optional<uint64_t> epoch,
+             const std::optional<nb::bytes>& state, bool peek) {
+    IteratorOptions options{
+        .epoch = epoch, .peek = peek, .exclusive_memory = true, .patience = kPatience};
+    if (state) options.state = *text_of(*state);
+    replace(std::make_shared<Iterator>(dataset, options));
+  }
+
+  nb::object next() {
+    while (true) {
+      if (PyErr_CheckSignals() != 0) throw nb::python_error();
+      Poll<Element> element = started()->try_next();
+      if (element) return from_element(*element, {.owns_memory = true});
+      if (element.is_end()) throw nb::stop_iteration();
+      use_without_gil(&Iterator::wait);
+    }
+  }
+
+  uint64_t epoch() const { return started()->epoch(); }
+
+  nb::bytes save() const {
+    const std::string state = started()->save();
+    return nb::bytes(state.data(), state.size());
+  }
+
+  void close() { use_without_gil(&Iterator::close); }
+
+ private:
+  const std::shared_ptr<Iterator>& started() const {
+    if (!iterator_) throw argument_error("the iterator has not been started");
+    return iterator_;
+  }
+
+  /// Another thread may replace the iterator meanwhile, which leaves this one to destroy it.
+  void use_without_gil(void (Iterator::*method)()) {
+    std::shared_ptr<Iterator> held = started();
+    without_gil([&] { (*std::exchange(held, nullptr).*method)(); });
+  }
+
+  void replace(std::shared_ptr<Iterator> other) {
+    std::swap(iterator_, other);
+    if (other) without_gil([&] { other.reset(); });
+  }
+
+  std::shared_ptr<Iterator> iterator_;
+};
+
+}  // namespace
+
+void bind_iterator(nb::module_& module) {
+  nb::class_<PythonIterator>(module, "Iterator")
+      .def(nb::init<>())
+      .def("_start", &PythonIterator::start)
+      .def("__next__", &PythonIterator::next)
+      .def_prop_ro("epoch", &PythonIterator::epoch, "The epoch that this iterator reads, from 0.")
+      .def("save", &PythonIterator::save,
+           "Bytes for iterator(state=) that say what has been received.")
+      .def("close", &PythonIterator::close, "Stops all work. The state can still be saved.");
+}
+
+}  // namespace feedmill::python

@@ -1,0 +1,57 @@
+#include <nanobind/stl/optional.h>
+
+#include <cstring>
+
+#include "arrays.h"
+#include "bindings.h"
+
+namespace feedmill::python {
+namespace {
+
+void raise(const Error& error) {
+  const nb::object message = checked(PyUnicode_DecodeUTF8(
+      error.what(), static_cast<Py_ssize_t>(std::strlen(error.what())), "backslashreplace"));
+  if (error.kind() == ErrorKind::argument) return PyErr_SetObject(PyExc_ValueError, message.ptr());
+  if (error.kind() == ErrorKind::type && !error.record())
+    return PyErr_SetObject(PyExc_TypeError, message.ptr());
+  const nb::handle type =
+      error.kind() == ErrorKind::missing_file ? package().missing_file_error : package().data_error;
+  const nb::object exception = type(message);
+  if (error.path())
+    exception.attr("path") = checked(PyUnicode_DecodeFSDefault(error.path()->c_str()));
+  exception.attr("record") = error.record();
+  exception.attr("offset") = error.offset();
+  PyErr_SetObject(type.ptr(), exception.ptr());
+}
+
+void translate(const std::exception_ptr& thrown, void* /*payload*/) {
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const PythonError& error) {
+    error.restore();
+  } catch (const Error& error) {
+    raise(error);
+  }
+}
+
+void adopt_package(const nb::kwargs& objects) {
+  const auto keep = [&](const char* name) { return nb::object(objects[name]).release(); };
+  package() = {keep("sparse_tensor"), keep("ragged_tensor"), keep("expr"),
+               keep("checked_bytes"), keep("data_error"),    keep("missing_file_error"),
+               keep("make_spec"),     keep("spec_fields"),   keep("numpy_dtype"),
+               keep("as_array")};
+}
+
+}  // namespace
+}  // namespace feedmill::python
+
+NB_MODULE(_core, module) {
+  namespace python = feedmill::python;
+  nanobind::set_leak_warnings(false);  // The package's classes are kept until the process ends.
+  nanobind::register_exception_translator(python::translate);
+  python::import_numpy();
+  module.def("adopt_package", python::adopt_package);
+  python::bind_ops(module);
+  python::bind_datasets(module);
+  python::bind_iterator(module);
+}

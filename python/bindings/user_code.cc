@@ -1,0 +1,100 @@
+#include "user_code.h"
+
+#include "elements.h"
+
+namespace feedmill::python {
+namespace {
+
+/// Runs conversions and calls, and lets their Python exceptions travel without the GIL.
+template <class Result, class Body>
+Result guarded(const Body& body) {
+  Result result{};
+  park_on_exit([&] {
+    try {
+      result = body();
+    } catch (const nb::python_error& error) {
+      throw PythonError(error);
+    }
+  });
+  return result;
+}
+
+nb::object resolve(const SharedObject& weak_reference) {
+  nb::object callable = nb::handle(weak_reference.get())();
+  if (callable.is_none()) throw argument_error("the dataset was destroyed");
+  return callable;
+}
+
+/// User code may run for long, so the thread parks here, before any reference is dropped.
+template <class Call>
+PyObject* enter(const Call& call) {
+  PyObject* result = nullptr;
+  park_on_exit([&] { result = call(); });
+  return result;
+}
+
+nb::object call_on(const SharedObject& weak_callable, const Element& element) {
+  const nb::object callable = resolve(weak_callable);
+  const nb::object argument = from_element(element, {.is_callable = true});
+  return checked(enter([&] {
+    return PyTuple_CheckExact(argument.ptr())
+               ? PyObject_Call(callable.ptr(), argument.ptr(), nullptr)
+               : PyObject_CallOneArg(callable.ptr(), argument.ptr());
+  }));
+}
+
+Element to_result(nb::handle object, const std::optional<ElementSpec>& declared) {
+  if (object.is_none()) throw type_error("the result is None");
+  return to_element(object, Sharing::never, declared ? &declared->structure() : nullptr);
+}
+
+/// The engine drops a generator inside the GIL, so its `finally` blocks run at once.
+void close_generator(PyObject* generator) {
+  if (PyGILState_Check() != 0 && Py_IsInitialized() != 0)
+    park_on_exit([=] { Py_DECREF(generator); });
+}
+
+}  // namespace
+
+ElementFunction element_function(nb::handle callable, const std::optional<ElementSpec>& declared) {
+  return [declared, weak = share(nb::weakref(callable))](const Element& element) {
+    return guarded<Element>([&] { return to_result(call_on(weak, element), declared); });
+  };
+}
+
+std::function<bool(const Element&)> predicate(nb::handle callable) {
+  return [weak = share(nb::weakref(callable))](const Element& element) {
+    return guarded<bool>([&] {
+      const nb::object result = call_on(weak, element);
+      if (PyBool_Check(result.ptr())) return result.ptr() == Py_True;
+      const ElementSpec wanted = Spec::dense(DType::boolean, {});
+      const Element verdict = to_result(result, std::nullopt);
+      if (verdict.spec() != wanted) {
+        throw type_error("the predicate must give a scalar bool, not {}",
+                         to_string(verdict.spec()));
+      }
+      return verdict.item<bool>();
+    });
+  };
+}
+
+std::function<Generator(std::stop_token)> generator_factory(
+    nb::handle callable, const std::optional<ElementSpec>& declared) {
+  return [declared,
+          weak = share(nb::weakref(callable))](const std::stop_token& /*stop*/) -> Generator {
+    const auto iterator = guarded<SharedObject>([&] {
+      const nb::object start = resolve(weak);
+      const nb::object iterable = checked(enter([&] { return PyObject_CallNoArgs(start.ptr()); }));
+      return SharedObject(nb::iter(iterable).release().ptr(), close_generator);
+    });
+    return [=] {
+      return guarded<std::optional<Element>>([&]() -> std::optional<Element> {
+        PyObject* item = enter([&] { return PyIter_Next(iterator.get()); });
+        if (item == nullptr && PyErr_Occurred() == nullptr) return std::nullopt;
+        return to_result(checked(item), declared);
+      });
+    };
+  };
+}
+
+}  // namespace feedmill::python

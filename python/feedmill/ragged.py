@@ -1,0 +1,40 @@
+"""Ops that make RaggedTensors."""
+
+from typing import Any
+
+import numpy as np
+
+from . import _array_ops, _dtypes
+from ._ragged_tensor import RaggedTensor
+
+_MAX_DEPTH = 64
+
+
+def _is_row(item: object) -> bool:
+    return isinstance(item, list | tuple | range) or (
+        isinstance(item, np.ndarray) and item.ndim > 0
+    )
+
+
+def constant(
+    pylist: object, dtype: _dtypes.DTypeLike | None = None, ragged_rank: int | None = None
+) -> Any:
+    """A RaggedTensor from nested lists. By default, every dimension after the first is ragged."""
+    items: Any = pylist
+    nested_lengths: list[list[int]] = []
+    while _is_row(items) and len(nested_lengths) != ragged_rank:
+        rows = sum(map(_is_row, items))
+        if rows == 0 and (ragged_rank is None or len(items) > 0):
+            break
+        if rows < len(items):
+            raise ValueError("ragged.constant: all values must be nested equally deep")
+        if len(nested_lengths) == _MAX_DEPTH:
+            raise ValueError(f"ragged.constant: lists nest at most {_MAX_DEPTH} deep")
+        nested_lengths.append([len(row) for row in items])
+        items = [item for row in items for item in row]
+    if ragged_rank not in (None, len(nested_lengths)):
+        raise ValueError(f"ragged.constant: the lists cannot have ragged_rank {ragged_rank}")
+    values = _array_ops.constant(items, dtype)
+    for lengths in reversed(nested_lengths):
+        values = RaggedTensor.from_row_lengths(values, lengths)
+    return values
