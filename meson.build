@@ -3,7 +3,13 @@ project(
   'cpp',
   version: '0.1.0',
   meson_version: '>=1.3',
-  default_options: ['cpp_std=c++20', 'warning_level=2', 'debug=false', 'optimization=2'],
+  default_options: [
+    'cpp_std=c++20',
+    'warning_level=2',
+    'debug=false',
+    'optimization=2',
+    'b_ndebug=true',
+  ],
 )
 
 # Fused multiply-adds would make results depend on the CPU.

@@ -7,7 +7,7 @@ located = run_command(
   check: true,
 ).stdout().strip().split('\n')
 nanobind_root = located[0] / '..'
-binding_args = ['-DNDEBUG', '-fno-strict-aliasing']
+binding_args = ['-fno-strict-aliasing']
 foreach folder : [nanobind_root / 'include', nanobind_root / 'ext/robin_map/include', located[1]]
   binding_args += '-isystem' + folder
 endforeach

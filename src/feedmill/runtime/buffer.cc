@@ -9,7 +9,7 @@ Buffer Buffer::allocate(int64_t count, int64_t item_size) {
   constexpr int64_t kHeader = 64;  // Keeps the data as well aligned as the allocation.
   static_assert(sizeof(Storage) <= kHeader);
   const Allocation allocation =
-      pool_allocate(checked_add(checked_multiply(count, item_size), kHeader));
+      pool_allocate(checked_add(checked_multiply(count, item_size), kHeader + kSlack));
   auto* storage = new (allocation.memory) Storage{1, static_cast<int64_t>(allocation.capacity), {}};
   return {storage, static_cast<std::byte*>(allocation.memory) + kHeader};
 }

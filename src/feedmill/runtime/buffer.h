@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <memory>
 #include <utility>
 
@@ -11,6 +12,9 @@ namespace feedmill {
 /// A pointer into memory that lives as long as any Buffer points into it.
 class Buffer {
  public:
+  /// Memory from the pool may be read and written this far past its end.
+  static constexpr int64_t kSlack = 128;
+
   Buffer() = default;
   Buffer(const Buffer& other) noexcept : storage_(other.storage_), data_(other.data_) {
     if (storage_ != nullptr) storage_->references.fetch_add(1, std::memory_order_relaxed);
@@ -64,5 +68,21 @@ class Buffer {
   Storage* storage_ = nullptr;
   std::byte* data_ = nullptr;
 };
+
+/// Copies `bytes` bytes of `source` from `begin` on to `out`, which is in the pool, and may write up to
+/// Buffer::kSlack bytes more. For short runs of random length, whole chunks beat memcpy's branches.
+inline void copy_forward(const Buffer& source, int64_t begin, int64_t bytes, void* out) {
+  const std::byte* from = source.data() + begin;
+  auto* to = static_cast<std::byte*>(out);
+  if (bytes > 16 * Buffer::kSlack || source.is_borrowed()) {
+    std::memcpy(to, from, bytes);
+  } else if (bytes <= 16) {
+    std::memcpy(to, from, 16);
+  } else {
+    for (int64_t done = 0; done < bytes; done += Buffer::kSlack) {
+      std::memcpy(to + done, from + done, Buffer::kSlack);
+    }
+  }
+}
 
 }  // namespace feedmill

@@ -8,9 +8,8 @@
 namespace feedmill {
 namespace {
 
-using Clock = std::chrono::steady_clock;
-
 constexpr std::chrono::milliseconds kTick(10);
+constexpr std::chrono::microseconds kPromptReturn(200);
 constexpr int64_t kSlotsPerThread = 3;
 constexpr int64_t kSlotsPerThreadBehindSlowTask = 64;
 
@@ -42,8 +41,18 @@ std::shared_ptr<WindowState> Executor::find_work() const {
   return nullptr;
 }
 
+bool Executor::keeps_place_for_consumer() const {
+  if (!options_.consumer_helps || options_.threads == 1 || !consumer_is_prompt_) return false;
+  return consumer_ == Consumer::sleeping ||
+         (consumer_ == Consumer::away && Clock::now() - consumer_left_ < kPromptReturn);
+}
+
 void Executor::start_worker_if_useful() {
   if (worker_starting_ || workers_ >= options_.threads || !find_work()) return;
+  if (keeps_place_for_consumer()) {
+    changed_.notify_all();
+    if (workers_ + 1 == options_.threads) return;
+  }
   run_on_pool([self = shared_from_this()] { self->work(); });
   worker_starting_ = true;
   ++workers_;
@@ -52,9 +61,13 @@ void Executor::start_worker_if_useful() {
 void Executor::work() {
   Lock lock(mutex_);
   worker_starting_ = false;
-  while (auto window = find_work()) step(std::move(window), lock);
+  while (workers_ < options_.threads || !keeps_place_for_consumer()) {
+    auto window = find_work();
+    if (!window) break;
+    step(std::move(window), lock);
+  }
   --workers_;
-  if (is_cancelled()) changed_.notify_all();
+  if (is_cancelled() || keeps_place_for_consumer()) changed_.notify_all();
 }
 
 void Executor::step(std::shared_ptr<WindowState> window, Lock& lock) {
@@ -138,24 +151,27 @@ void Executor::notify() {
 }
 
 void Executor::wait() {
-  const auto deadline = Clock::now() + kTick;
+  const auto arrived = Clock::now();
   Lock lock(mutex_);
+  consumer_is_prompt_ = arrived - consumer_left_ < kPromptReturn;
   while (!consumer_can_proceed()) {
     auto window = options_.consumer_helps && workers_ < options_.threads ? find_work() : nullptr;
+    consumer_ = window ? Consumer::working : Consumer::sleeping;
     if (window) {
       ++workers_;
       step(std::move(window), lock);
       --workers_;
     } else {
       start_worker_if_useful();
-      changed_.wait_until(lock, deadline);
+      changed_.wait_until(lock, arrived + kTick);
     }
-    if (Clock::now() >= deadline) {
+    if (Clock::now() >= arrived + kTick) {
       ++events_;  // Time is an event too: a task may have become overdue.
-      start_worker_if_useful();
       break;
     }
   }
+  consumer_ = Consumer::away;
+  consumer_left_ = Clock::now();
   if (is_cancelled()) changed_.notify_all();
 }
 

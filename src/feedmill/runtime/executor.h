@@ -49,12 +49,17 @@ class Executor : public std::enable_shared_from_this<Executor> {
 
  private:
   friend class Window;
+  enum class Consumer : uint8_t { away, sleeping, working };
+  using Clock = std::chrono::steady_clock;
   using Lock = std::unique_lock<std::mutex>;
 
   // All of these need the lock. `step` releases it while it works.
   int64_t next_task_rows(const WindowState& window) const;
   bool admits(const WindowState& window) const;
   std::shared_ptr<WindowState> find_work() const;
+  // A consumer that comes straight back for more is one of the threads: being woken for each block
+  // beside busy workers costs more than the block. One that goes off to train leaves them all cores.
+  bool keeps_place_for_consumer() const;
   void start_worker_if_useful();
   void step(std::shared_ptr<WindowState> window, Lock& lock);
   void produce_and_run(WindowState& window, Lock& lock);
@@ -73,6 +78,9 @@ class Executor : public std::enable_shared_from_this<Executor> {
   int workers_ = 0;  // Counts one that is starting, and a consumer while it helps.
   int own_threads_ = 0;
   bool worker_starting_ = false;
+  Consumer consumer_ = Consumer::away;
+  Clock::time_point consumer_left_ = Clock::now();
+  bool consumer_is_prompt_ = true;
 };
 
 }  // namespace feedmill

@@ -13,14 +13,18 @@
 namespace feedmill {
 namespace {
 
-// The arena's slots are all reserved for threads of our own. oneTBB's own workers number one less
-// than the cores unless a process-wide setting is changed, and they do not come back after fork.
-class ThreadPool {
+// All slots of an arena are reserved for threads of our own: oneTBB's workers number one less than
+// the cores unless a process-wide setting is changed, and they do not come back after fork. The pool
+// grows by small arenas, because a job wakes all idle threads of its arena, and each then spins for
+// a time that rises with the arena's size.
+class Arena {
  public:
-  void submit(std::function<void()> job) {
+  /// Takes the job only if a thread is free for it, or can be added.
+  bool try_submit(std::function<void()>& job) {
     {
       const std::lock_guard lock(mutex_);
-      if (unfinished_ == threads_ && threads_ < kMaxThreads) {
+      if (unfinished_ == kSlots) return false;
+      if (unfinished_ == threads_) {
         std::thread([this] { serve(); }).detach();
         ++threads_;
       }
@@ -28,12 +32,17 @@ class ThreadPool {
       jobs_.push_back(std::move(job));
     }
     // Jobs pass through our own lock, where ThreadSanitizer can see the hand-over.
-    arena_.enqueue([] { per_process<ThreadPool>().run_next(); });
+    arena_.enqueue([] { served_arena->run_next(); });
+    return true;
   }
 
  private:
+  static constexpr int kSlots = 2;  // With 1, oneTBB adds a worker of its own.
+  static inline thread_local Arena* served_arena = nullptr;
+
   void serve() {
     pthread_setname_np(pthread_self(), "feedmill");
+    served_arena = this;
     arena_.execute([] {
       tbb::task_group group;
       const tbb::task_handle never_run = group.defer([] {});
@@ -52,11 +61,26 @@ class ThreadPool {
     --unfinished_;
   }
 
-  tbb::task_arena arena_{kMaxThreads, kMaxThreads};
+  tbb::task_arena arena_{kSlots, kSlots};
   std::mutex mutex_;
   std::deque<std::function<void()>> jobs_;
   int threads_ = 0;
   int unfinished_ = 0;
+};
+
+class ThreadPool {
+ public:
+  void submit(std::function<void()> job) {
+    const std::lock_guard lock(mutex_);
+    for (Arena& arena : arenas_) {
+      if (arena.try_submit(job)) return;
+    }
+    arenas_.emplace_back().try_submit(job);
+  }
+
+ private:
+  std::mutex mutex_;
+  std::deque<Arena> arenas_;
 };
 
 }  // namespace

@@ -4,10 +4,10 @@
 
 namespace feedmill {
 
-/// The most threads that the pool grows to, over all iterators.
+/// The most threads that one iterator may use.
 inline constexpr int kMaxThreads = 1024;
 
-/// Runs `job`, which must not throw, in the process's oneTBB arena. The pool gains a thread when
+/// Runs `job`, which must not throw, as a oneTBB task. The pool gains a thread when
 /// all are taken, so one pipeline's stuck callable never starves another pipeline.
 void run_on_pool(std::function<void()> job);
 

@@ -11,11 +11,14 @@ namespace {
 // A gather waits on memory, not on the copy. This is how many ranges ahead it asks for.
 constexpr size_t kPrefetchDistance = 12;
 
-void prefetch(const void* start, int64_t bytes) {
+// Left as a function, g++ finds that it has no effect and drops the calls.
+[[gnu::always_inline]] inline void prefetch(const void* start, int64_t bytes) {
   constexpr int64_t kCacheLine = 64;
   const char* first = static_cast<const char*>(start);
+  __builtin_prefetch(first);
+  if (bytes <= 16) return;
   // Clamping rather than looping: lengths are random, and a mispredicted exit costs more.
-  for (int64_t line = 0; line < 6; ++line) {
+  for (int64_t line = 1; line < 7; ++line) {
     __builtin_prefetch(first + std::min(line * kCacheLine, bytes));
   }
 }
@@ -28,22 +31,13 @@ Array join_plain(std::span<const Array* const> sources, std::span<const Range> r
     return sources[range.source]->data() + range.begin * size;
   };
   std::byte* out = result.mutable_data();
-  const bool scalars = std::all_of(ranges.begin(), ranges.end(),
-                                   [](const Range& range) { return range.count == 1; });
-  if (scalars && (size == 4 || size == 8)) {
-    for (const Range& range : ranges) {
-      size == 4 ? std::memcpy(out, start_of(range), 4) : std::memcpy(out, start_of(range), 8);
-      out += size;
-    }
-    return result;
-  }
   for (size_t i = 0; i < ranges.size(); ++i) {
     if (i + kPrefetchDistance < ranges.size()) {
       const Range& ahead = ranges[i + kPrefetchDistance];
       prefetch(start_of(ahead), ahead.count * size);
     }
     const int64_t bytes = ranges[i].count * size;
-    std::memcpy(out, start_of(ranges[i]), bytes);
+    copy_forward(sources[ranges[i].source]->items(), ranges[i].begin * size, bytes, out);
     out += bytes;
   }
   return result;

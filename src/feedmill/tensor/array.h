@@ -27,6 +27,7 @@ class Array {
   DType dtype() const { return dtype_; }
   int64_t size() const { return size_; }
   const Buffer& items() const { return items_; }
+  const Buffer& character_buffer() const { return characters_; }
   const char* characters() const { return characters_.data<char>(); }
   int64_t nbytes() const;
 

@@ -66,7 +66,7 @@ void ArrayBuilder::append_objects(const Array& source, int64_t begin, int64_t co
   const int64_t* offsets = source.data<int64_t>() + begin;
   const int64_t shift = character_count_ - offsets[0];
   const int64_t length = offsets[count] - offsets[0];
-  std::copy_n(source.characters() + offsets[0], length, extend_characters(length));
+  copy_forward(source.character_buffer(), offsets[0], length, extend_characters(length));
   auto* out = extend<int64_t>(count);
   for (int64_t i = 1; i <= count; ++i) out[i] = offsets[i] + shift;
 }

@@ -43,8 +43,7 @@ class ArrayBuilder {
   void append(const Array& source) { append(source, 0, source.size()); }
   void append(const Array& source, int64_t begin, int64_t count) {
     if (!is_plain(dtype_)) return append_objects(source, begin, count);
-    if (count > 0)
-      std::memcpy(extend(count), source.data() + begin * item_size_, count * item_size_);
+    copy_forward(source.items(), begin * item_size_, count * item_size_, extend(count));
   }
   /// Appends `source[index]`, `count` times.
   void append_copies(const Array& source, int64_t index, int64_t count);

@@ -1,6 +1,7 @@
 #include "feedmill/tensor/layout.h"
 
 #include <algorithm>
+#include <optional>
 
 #include "feedmill/runtime/integers.h"
 #include "feedmill/tensor/array_builder.h"
@@ -114,31 +115,40 @@ bool Layout::has_same_shapes(const Layout& other) const {
 Layout Layout::join(std::span<const Layout* const> sources, std::span<const Range> ranges,
                     std::vector<Range>& value_ranges) {
   const Layout& first = *sources[0];
-  value_ranges.reserve(ranges.size());
+  const bool is_uniform = agree_from_axis(sources, 0);
   int64_t rows = 0;
-  for (const Range& range : ranges) {
-    const Layout& source = *sources[range.source];
-    rows += range.count;
-    if (source.repeated_) {
-      value_ranges.insert(value_ranges.end(), range.count, {range.source, 0, source.stride_});
-    } else {
-      const int64_t begin = source.begin(range.begin);
-      value_ranges.push_back(
-          {range.source, begin, source.begin(range.begin + range.count) - begin});
-    }
-  }
-  if (agree_from_axis(sources, 0)) return uniform(rows, first.shape_);
+  for (const Range& range : ranges) rows += range.count;
 
-  if (agree_from_axis(sources, 1)) {
+  std::optional<Layout> joined;
+  if (is_uniform) {
+    joined = uniform(rows, first.shape_);
+  } else if (agree_from_axis(sources, 1)) {
     Array offsets = Array::allocate(DType::int64, rows + 1);
     auto* out = offsets.mutable_data<int64_t>();
     int64_t total = *out++ = 0;
-    for (const Range& range : ranges) {
-      const Layout& source = *sources[range.source];
-      for (int64_t i = 0; i < range.count; ++i) *out++ = total += source.dim(range.begin + i, 0);
+    for (size_t at = 0; at < ranges.size(); ++at) {
+      const Range& ahead = ranges[std::min(at + 32, ranges.size() - 1)];
+      if (const int64_t* far = sources[ahead.source]->offsets_) __builtin_prefetch(far + ahead.begin);
+      const auto [source, begin, count] = ranges[at];
+      for (int64_t i = 0; i < count; ++i) *out++ = total += sources[source]->dim(begin + i, 0);
     }
-    return from_offsets(std::move(offsets), first.shape_.from_axis(1));
+    joined = from_offsets(std::move(offsets), first.shape_.from_axis(1));
   }
+
+  value_ranges.reserve(ranges.size());
+  for (const Range& range : ranges) {
+    const Layout& source = *sources[range.source];
+    if (source.repeated_) {
+      value_ranges.insert(value_ranges.end(), range.count, {range.source, 0, source.stride_});
+    } else {
+      // Set field by field: a Range that is built on the stack and then copied stalls the store.
+      Range& values = value_ranges.emplace_back();
+      values.source = range.source;
+      values.begin = source.begin(range.begin);
+      values.count = source.begin(range.begin + range.count) - values.begin;
+    }
+  }
+  if (joined) return *joined;
 
   LayoutBuilder shapes(first.rank());
   for (const Range& range : ranges) {
