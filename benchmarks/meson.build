@@ -1,0 +1,1 @@
+executable('workloads', 'workloads.cc', dependencies: feedmill_dep)

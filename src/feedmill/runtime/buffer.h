@@ -69,8 +69,9 @@ class Buffer {
   std::byte* data_ = nullptr;
 };
 
-/// Copies `bytes` bytes of `source` from `begin` on to `out`, which is in the pool, and may write up to
-/// Buffer::kSlack bytes more. For short runs of random length, whole chunks beat memcpy's branches.
+/// Copies `bytes` bytes of `source` from `begin` on to `out`, which is in the pool, and may write
+/// up to Buffer::kSlack bytes more. For short runs of random length, whole chunks beat memcpy's
+/// branches.
 inline void copy_forward(const Buffer& source, int64_t begin, int64_t bytes, void* out) {
   const std::byte* from = source.data() + begin;
   auto* to = static_cast<std::byte*>(out);

@@ -58,7 +58,8 @@ class Executor : public std::enable_shared_from_this<Executor> {
   bool admits(const WindowState& window) const;
   std::shared_ptr<WindowState> find_work() const;
   // A consumer that comes straight back for more is one of the threads: being woken for each block
-  // beside busy workers costs more than the block. One that goes off to train leaves them all cores.
+  // beside busy workers costs more than the block. One that goes off to train leaves them all
+  // cores.
   bool keeps_place_for_consumer() const;
   void start_worker_if_useful();
   void step(std::shared_ptr<WindowState> window, Lock& lock);

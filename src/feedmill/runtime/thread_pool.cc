@@ -14,9 +14,9 @@ namespace feedmill {
 namespace {
 
 // All slots of an arena are reserved for threads of our own: oneTBB's workers number one less than
-// the cores unless a process-wide setting is changed, and they do not come back after fork. The pool
-// grows by small arenas, because a job wakes all idle threads of its arena, and each then spins for
-// a time that rises with the arena's size.
+// the cores unless a process-wide setting is changed, and they do not come back after fork. The
+// pool grows by small arenas, because a job wakes all idle threads of its arena, and each then
+// spins for a time that rises with the arena's size.
 class Arena {
  public:
   /// Takes the job only if a thread is free for it, or can be added.

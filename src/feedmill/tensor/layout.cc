@@ -128,7 +128,8 @@ Layout Layout::join(std::span<const Layout* const> sources, std::span<const Rang
     int64_t total = *out++ = 0;
     for (size_t at = 0; at < ranges.size(); ++at) {
       const Range& ahead = ranges[std::min(at + 32, ranges.size() - 1)];
-      if (const int64_t* far = sources[ahead.source]->offsets_) __builtin_prefetch(far + ahead.begin);
+      if (const int64_t* far = sources[ahead.source]->offsets_)
+        __builtin_prefetch(far + ahead.begin);
       const auto [source, begin, count] = ranges[at];
       for (int64_t i = 0; i < count; ++i) *out++ = total += sources[source]->dim(begin + i, 0);
     }
