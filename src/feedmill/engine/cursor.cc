@@ -43,6 +43,10 @@ Poll<Chunk> Cursor::next(int64_t max_rows) {
     if (std::max(position_, pass_.from.position) >= pass_.end) return NoValue::end;
     const int64_t to_drop = pass_.from.position - position_;
     Poll<Chunk> chunk = produce(to_drop > 0 ? to_drop : std::min(max_rows, pass_.end - position_));
+    if (chunk.is_end() && to_drop > pass_.overshoot) {
+      throw data_error("{} ended after {} elements, but the state was saved after {}",
+                       pass_.operator_name(), position_, pass_.from.position);
+    }
     if (!chunk) return chunk;
     chunk->start.position = std::exchange(position_, position_ + chunk->rows);
     if (to_drop <= 0) return chunk;

@@ -9,18 +9,35 @@
 namespace feedmill {
 namespace {
 
+std::vector<uint64_t> seeds_drawn_at_build(const Node& last) {
+  std::vector<uint64_t> seeds;
+  last.for_each([&](const Node& node) {
+    if (node.op.seed && node.op.seed->was_drawn) seeds.push_back(node.op.seed->value);
+  });
+  return seeds;
+}
+
+/// Also moves the dataset on to the epoch after, with the same seeds.
 State starting_state(const Dataset& dataset, const IteratorOptions& options) {
+  State state;
+  const std::vector<uint64_t> own_seeds = seeds_drawn_at_build(dataset.node());
   if (options.state) {
-    State state = decode_state(*options.state, dataset);
+    state = decode_state(*options.state, dataset);
+    if (state.drawn_seeds.size() != own_seeds.size()) throw data_error("the state lacks a seed");
     if (options.epoch.value_or(state.epoch) != state.epoch) {
       throw argument_error("epoch is {}, but the state is in epoch {}", *options.epoch,
                            state.epoch);
     }
-    return state;
   }
-  auto& next_epoch = dataset.node().next_epoch;
-  if (options.epoch) return {*options.epoch};
-  return {options.peek ? next_epoch.load() : next_epoch++};
+  Node::Start& next = dataset.node().next_start;
+  const std::lock_guard lock(next.mutex);
+  if (!options.state)
+    state = {options.epoch.value_or(next.epoch), next.drawn_seeds.value_or(own_seeds)};
+  if (!options.peek) {
+    next.epoch = state.epoch + 1;
+    next.drawn_seeds = state.drawn_seeds;
+  }
+  return state;
 }
 
 }  // namespace
@@ -29,13 +46,10 @@ class Iterator::Reader {
  public:
   Reader(const Dataset& dataset, const IteratorOptions& options)
       : state_(starting_state(dataset, options)),
-        run_(std::make_shared<Run>(dataset, options.state ? &state_.drawn_seeds : nullptr,
-                                   options.peek)),
+        run_(std::make_shared<Run>(dataset, state_.drawn_seeds, options.peek)),
         patience_(options.patience) {
-    state_.drawn_seeds = run_->drawn_seeds();
-    if (!options.peek && (options.state || options.epoch))
-      dataset.node().next_epoch = state_.epoch + 1;
-    const Pass pass{run_, state_.epoch, state_.next, options.peek ? 1 : kNoLimit};
+    const Pass pass{run_, state_.epoch,   state_.next, options.peek ? 1 : kNoLimit,
+                    {},   &dataset.node()};
     CursorPtr cursor = dataset.open(pass);
     if (options.exclusive_memory) {
       cursor = mapped_cursor(pass, std::move(cursor), [](Block block, int64_t /*position*/) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <atomic>
+#include <mutex>
 
 #include "feedmill/engine/cursor.h"
 #include "feedmill/engine/dataset.h"
@@ -51,7 +51,13 @@ struct Node {
   Operator op;
   int depth = 0;
   std::optional<ElementSpec> static_spec = {};
-  mutable std::atomic<uint64_t> next_epoch = 0;
+  /// Where a new iterator over this very dataset starts. A restore sets both.
+  struct Start {
+    std::mutex mutex;
+    uint64_t epoch = 0;
+    std::optional<std::vector<uint64_t>> drawn_seeds;
+  };
+  mutable Start next_start = {};
 
   /// Visits the inputs, depth first, and then this node.
   void for_each(const std::function<void(const Node&)>& visit) const;

@@ -27,6 +27,8 @@ struct Pass {
   int64_t end = kNoLimit;                           ///< Nothing from this position on is wanted.
   std::shared_ptr<const Selection> selection = {};  ///< Given only to an indexable dataset.
   const Node* node = nullptr;                       ///< The operator that is being opened.
+  /// How far `from` may lie past the end, since it was worked out from a batch that may be short.
+  int64_t overshoot = 0;
 
   /// The pass for the input of an operator that makes anchors.
   Pass restarted_input() const { return {run, epoch, from.input()}; }

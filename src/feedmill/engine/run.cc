@@ -41,22 +41,14 @@ ExecutorOptions executor_options(const Node& last, bool read_ahead) {
 
 }  // namespace
 
-Run::Run(Dataset dataset, const std::vector<uint64_t>* restored_seeds, bool is_rehearsal)
+Run::Run(Dataset dataset, const std::vector<uint64_t>& drawn_seeds, bool is_rehearsal)
     : dataset_(std::move(dataset)), session_(store_uses(dataset_.node()), is_rehearsal) {
   // Reading ahead would use up, or leave behind, handles of elements that nobody receives.
   const bool read_ahead = !session_.has_outside_effects();
   executor_ = std::make_shared<Executor>(executor_options(dataset_.node(), read_ahead));
+  auto drawn = drawn_seeds.begin();
   dataset_.node().for_each([&](const Node& node) {
-    if (!node.op.seed) return;
-    uint64_t seed = node.op.seed->value;
-    if (node.op.seed->was_drawn) {
-      if (restored_seeds != nullptr && drawn_seeds_.size() >= restored_seeds->size()) {
-        throw data_error("the state lacks the seed of {}", node.op.name);
-      }
-      if (restored_seeds != nullptr) seed = (*restored_seeds)[drawn_seeds_.size()];
-      drawn_seeds_.push_back(seed);
-    }
-    seeds_[&node] = seed;
+    if (node.op.seed) seeds_[&node] = node.op.seed->was_drawn ? *drawn++ : node.op.seed->value;
   });
 }
 

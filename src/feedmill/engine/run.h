@@ -13,14 +13,13 @@ class Pacer;
 /// What all cursors and tasks of one iterator share. It keeps the pipeline alive for them.
 class Run {
  public:
-  /// `restored_seeds` replace the seeds that operators drew, in the order of `drawn_seeds()`.
-  Run(Dataset dataset, const std::vector<uint64_t>* restored_seeds, bool is_rehearsal);
+  /// `drawn_seeds` has one for each operator that was given none, in the order of Node::for_each.
+  Run(Dataset dataset, const std::vector<uint64_t>& drawn_seeds, bool is_rehearsal);
 
   const Dataset& dataset() const { return dataset_; }
   const std::shared_ptr<Executor>& executor() const { return executor_; }
   Session& session() { return session_; }
 
-  const std::vector<uint64_t>& drawn_seeds() const { return drawn_seeds_; }
   uint64_t seed_of(const Node& node) const { return seeds_.at(&node); }
   /// One pacer serves all passes over an operator, so that each need not start with one row.
   std::shared_ptr<Pacer> pacer_of(const Node& node, int stage);
@@ -29,7 +28,6 @@ class Run {
   Dataset dataset_;
   Session session_;
   std::shared_ptr<Executor> executor_;
-  std::vector<uint64_t> drawn_seeds_;
   std::map<const Node*, uint64_t> seeds_;
   std::mutex mutex_;
   std::map<std::pair<const Node*, int>, std::shared_ptr<Pacer>> pacers_;

@@ -24,6 +24,7 @@ Array Text::split(std::vector<int64_t>& starts) const {
     const std::string_view line = text.substr(begin, end - begin);
     if (has_returns) {  // TensorFlow drops them wherever they stand.
       const int64_t length = std::ssize(line) - std::count(line.begin(), line.end(), '\r');
+      if (length == 0 && end == text.size()) break;
       std::remove_copy(line.begin(), line.end(), lines.extend_string(length), '\r');
     } else {
       lines.append_string(line);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <fstream>
 
 #include "feedmill/runtime/error.h"
 
@@ -42,6 +43,20 @@ std::vector<std::string> expand_paths(const std::vector<std::string>& patterns) 
     paths.insert(paths.end(), files.begin(), files.end());
   }
   return paths;
+}
+
+std::string describe_files(const std::vector<std::string>& paths) {
+  constexpr size_t kSampledFiles = 16;
+  std::string text;
+  for (size_t i = 0; i < paths.size(); ++i) {
+    const std::filesystem::path path = paths[i];
+    std::error_code not_regular;
+    const uintmax_t size = file_size(path, not_regular);
+    std::string head(not_regular || i % (paths.size() / kSampledFiles + 1) != 0 ? 0 : 4096, '\0');
+    if (!head.empty()) std::ifstream(path, std::ios::binary).read(head.data(), std::ssize(head));
+    text += fmt::format("{} {} {}\n", path.filename().string(), size, head);
+  }
+  return text;
 }
 
 }  // namespace feedmill

@@ -31,9 +31,10 @@ bool Executor::admits(const WindowState& window) const {
          window.rows < window.options.rows_ahead;
 }
 
-std::shared_ptr<WindowState> Executor::find_work() const {
+std::shared_ptr<WindowState> Executor::find_work(Scope scope) const {
   if (is_cancelled()) return nullptr;
   for (const auto& window : windows_) {
+    if (scope == Scope::downstream && window->running > 0) break;
     if (!window->producing && !window->ended && window->starved_at != events_ && admits(*window)) {
       return window;
     }
@@ -53,16 +54,20 @@ void Executor::start_worker_if_useful() {
     changed_.notify_all();
     if (workers_ + 1 == options_.threads) return;
   }
-  run_on_pool([self = shared_from_this()] { self->work(); });
+  start_worker(Scope::everywhere);
+}
+
+void Executor::start_worker(Scope scope) {
+  run_on_pool([self = shared_from_this(), scope] { self->work(scope); });
   worker_starting_ = true;
   ++workers_;
 }
 
-void Executor::work() {
+void Executor::work(Scope scope) {
   Lock lock(mutex_);
   worker_starting_ = false;
   while (workers_ < options_.threads || !keeps_place_for_consumer()) {
-    auto window = find_work();
+    auto window = find_work(scope);
     if (!window) break;
     step(std::move(window), lock);
   }
@@ -167,6 +172,11 @@ void Executor::wait() {
     }
     if (Clock::now() >= arrived + kTick) {
       ++events_;  // Time is an event too: a task may have become overdue.
+      // Calls that are stuck on every worker must not hold back the results that they already gave.
+      const bool all_in_user_code = !options_.consumer_helps && workers_ >= options_.threads;
+      if (all_in_user_code && !worker_starting_ && find_work(Scope::downstream)) {
+        start_worker(Scope::downstream);
+      }
       break;
     }
   }

@@ -50,24 +50,26 @@ class Executor : public std::enable_shared_from_this<Executor> {
  private:
   friend class Window;
   enum class Consumer : uint8_t { away, sleeping, working };
+  enum class Scope : uint8_t { everywhere, downstream };  // Downstream of all running tasks.
   using Clock = std::chrono::steady_clock;
   using Lock = std::unique_lock<std::mutex>;
 
   // All of these need the lock. `step` releases it while it works.
   int64_t next_task_rows(const WindowState& window) const;
   bool admits(const WindowState& window) const;
-  std::shared_ptr<WindowState> find_work() const;
+  std::shared_ptr<WindowState> find_work(Scope scope = Scope::everywhere) const;
   // A consumer that comes straight back for more is one of the threads: being woken for each block
   // beside busy workers costs more than the block. One that goes off to train leaves them all
   // cores.
   bool keeps_place_for_consumer() const;
   void start_worker_if_useful();
+  void start_worker(Scope scope);
   void step(std::shared_ptr<WindowState> window, Lock& lock);
   void produce_and_run(WindowState& window, Lock& lock);
   void announce();
   bool consumer_can_proceed() const;
 
-  void work();
+  void work(Scope scope);
 
   const ExecutorOptions options_;
   std::stop_source stop_;

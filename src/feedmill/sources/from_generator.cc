@@ -28,8 +28,10 @@ class Queue {
     return has_room;
   }
 
-  void finish() {
+  /// With an error if the generator could not be run at all.
+  void finish(std::exception_ptr error) {
     std::unique_lock lock(mutex_);
+    error_ = std::move(error);
     finished_ = true;
     wake_reader(lock);
   }
@@ -43,6 +45,7 @@ class Queue {
   Poll<std::vector<Outcome>> pop(int64_t max_count) {
     const std::lock_guard lock(mutex_);
     reader_waits_ = items_.empty();
+    if (items_.empty() && error_) std::rethrow_exception(error_);
     if (items_.empty()) return finished_ ? NoValue::end : NoValue::pending;
     std::vector<Outcome> taken;
     for (; !items_.empty() && std::ssize(taken) < max_count; items_.pop_front()) {
@@ -71,6 +74,7 @@ class Queue {
   int64_t bytes_ = 0;
   bool reader_waits_ = false;
   bool finished_ = false;
+  std::exception_ptr error_;
 };
 
 void generate(const Pass& pass, const Start& start, const CallScope& scope, Queue& queue,
@@ -90,23 +94,22 @@ void generate(const Pass& pass, const Start& start, const CallScope& scope, Queu
       } catch (...) {
         outcome.error = blame_current_exception(pass, position);
       }
-      if (position >= pass.from.position) has_room = queue.push(std::move(outcome));
+      has_room = queue.push(std::move(outcome));
     }
   };
   try {
     while (!ended && queue.wait_for_room(stop)) run_in(scope, fill_queue);
     run_in(scope, [&] { next = nullptr; });
+    queue.finish(nullptr);
   } catch (...) {
-    if (position >= pass.from.position)
-      queue.push({.error = blame_current_exception(pass, position)});
+    queue.finish(blame_current_exception(pass, position));
   }
-  queue.finish();
 }
 
 class GeneratorCursor : public Cursor {
  public:
   GeneratorCursor(const Pass& pass, const Start& start, const CallScope& scope)
-      : Cursor(pass), queue_(std::make_shared<Queue>(pass.run->executor())) {
+      : Cursor(pass, 0), queue_(std::make_shared<Queue>(pass.run->executor())) {
     pass.run->executor()->start_thread([=, queue = queue_, stop = stop_.get_token()] {
       generate(pass, start, scope, *queue, stop);
     });

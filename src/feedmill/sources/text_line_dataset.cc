@@ -1,7 +1,5 @@
 #include "feedmill/sources/text_line_dataset.h"
 
-#include <filesystem>
-
 #include "feedmill/engine/node.h"
 #include "feedmill/engine/run.h"
 #include "feedmill/engine/stages.h"
@@ -126,16 +124,6 @@ CursorPtr open_lines(const Pass& pass, const Paths& paths, int64_t max_line_byte
   };
   return windowed_cursor(pass, pass.from.restart_position(), producer, pass.window_options(),
                          anchoring);
-}
-
-/// Names and sizes, but no folders or times: a state still opens where the files were copied to.
-std::string describe_files(const std::vector<std::string>& paths) {
-  std::string text;
-  for (const std::filesystem::path path : paths) {
-    std::error_code not_regular;
-    text += fmt::format("{} {}\n", path.filename().string(), file_size(path, not_regular));
-  }
-  return text;
 }
 
 }  // namespace

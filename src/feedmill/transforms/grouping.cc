@@ -16,6 +16,7 @@ Block make_all(std::vector<Chunk>& chunks) {
 
 Pass input_pass(Pass pass, int64_t size) {
   pass.from.position = saturating_multiply(pass.from.position, size);
+  pass.overshoot = saturating_multiply(std::min(pass.overshoot, kNoLimit - 1) + 1, size) - 1;
   pass.end = saturating_multiply(pass.end, size);
   return pass;
 }

@@ -7,12 +7,15 @@ namespace feedmill {
 namespace {
 
 void split_at_space(std::string_view text, int64_t splits_left, ArrayBuilder& parts) {
-  for (text = without_leading_space(text); !text.empty(); --splits_left) {
+  if (splits_left > 0) text = without_leading_space(text);
+  for (; splits_left > 0; --splits_left) {
+    if (text.empty()) return;
     const auto* end =
-        splits_left > 0 ? std::find_if(text.begin(), text.end(), is_ascii_space) : text.end();
+        std::find_if(text.begin(), text.end(), [](char c) { return is_ascii_space(c); });
     parts.append_string({text.begin(), end});
     text = without_leading_space({end, text.end()});
   }
+  parts.append_string(text);  // Even if it is empty, as in TensorFlow.
 }
 
 void split_at(std::string_view sep, std::string_view text, int64_t splits_left,
@@ -52,7 +55,7 @@ Columns kernel(const Call& call) {
   const DenseColumn input = call.args[0].stored().unrepeated();
   const auto& sep = call.op.get<std::string>("sep");
   const int64_t maxsplit = call.op.get<int64_t>("maxsplit");
-  const int64_t limit = maxsplit > 0 ? maxsplit : kNoLimit;
+  const int64_t limit = maxsplit >= 0 ? maxsplit : kNoLimit;
   constexpr int64_t kTypicalPartBytes = 5;
   ArrayBuilder parts(DType::string, input.values.nbytes() / kTypicalPartBytes,
                      input.values.nbytes());

@@ -8,7 +8,7 @@ namespace feedmill::strings {
 
 struct SplitOptions {
   std::string sep = {};   ///< If empty, runs of white space separate, and no part is empty.
-  int64_t maxsplit = -1;  ///< If positive, the last part is all that follows that many separators.
+  int64_t maxsplit = -1;  ///< Unless negative, the last part is all after that many separators.
 };
 
 /// A vector for a scalar. Any other dense or ragged value gains a ragged dimension.

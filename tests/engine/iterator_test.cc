@@ -1,0 +1,139 @@
+#include <algorithm>
+#include <condition_variable>
+#include <fstream>
+#include <numeric>
+#include <random>
+#include <ranges>
+#include <thread>
+
+#include "../support/testing.h"
+
+namespace {
+
+static_assert(std::ranges::input_range<fm::Dataset> && std::ranges::input_range<fm::Iterator>);
+
+Integers up_to(int64_t count) {
+  Integers numbers(count);
+  std::iota(numbers.begin(), numbers.end(), 0);
+  return numbers;
+}
+
+fm::Dataset counting_generator(int64_t count) {
+  return fm::from_generator([=](const std::stop_token&) -> fm::Generator {
+    return [=, next = int64_t{0}]() mutable -> std::optional<fm::Element> {
+      if (next == count) return std::nullopt;
+      return fm::Tensor::scalar(next++);
+    };
+  });
+}
+
+fm::Dataset counting_file(int64_t count) {
+  const std::string path = testing::TempDir() + "feedmill_numbers_" + std::to_string(getpid());
+  std::ofstream file(path);
+  for (int64_t i = 0; i < count; ++i) file << i << '\n';
+  file.close();
+  return fm::TextLineDataset({path}) |
+         fm::map(fm::strings::to_number(fm::element(), fm::DType::int64));
+}
+
+TEST(Iterator, RunsTheMainJob) {
+  const auto doubled = [](const fm::Element& row) -> fm::Element {
+    return {{"x", row["x"]}, {"y", fm::Tensor::scalar(2 * row["y"].item<int64_t>())}};
+  };
+  const fm::Dataset batches =
+      fm::from_tensor_slices({{"x", staircase(1000)}, {"y", fm::Tensor::of(up_to(1000))}}) |
+      fm::shuffle({.seed = 7}) | fm::assign("x", fm::col("x") * 2) |
+      fm::map(doubled, {.num_parallel_calls = fm::autotune}) | fm::batch(64);
+  int64_t entries = 0;
+  for (const fm::Element& batch : batches) {
+    const fm::SparseTensor x = batch["x"].sparse();
+    for (int64_t entry = 0; entry < x.entry_count(); ++entry, ++entries) {
+      EXPECT_EQ(x.values().span<int64_t>()[entry], batch["y"].span<int64_t>()[x.index(entry)[0]]);
+    }
+  }
+  EXPECT_EQ(entries, 1500);
+  EXPECT_EQ(batches.cardinality(), 16);
+  EXPECT_EQ(to_string(batches.element_spec()),
+            R"({"x": sparse int64[None, None], "y": dense int64[None]})");
+}
+
+TEST(Iterator, DeepPipelinesResumeAndCanBeDroppedAnywhere) {
+  constexpr int64_t kRows = 3000;
+  std::mt19937 random(1);
+  for (const fm::Dataset& source :
+       {fm::range(kRows), counting_generator(kRows), counting_file(kRows)}) {
+    const fm::Dataset pipeline =
+        source | fm::map([](const fm::Element& x) { return x; }, {.num_parallel_calls = 3}) |
+        fm::shuffle({.buffer_size = 50, .seed = 1}) | fm::batch(7) | fm::prefetch(3) |
+        fm::unbatch() |
+        fm::filter([](const fm::Element& x) { return x.item<int64_t>() < kRows / 2; }) |
+        fm::repeat(2) | fm::padded_batch(10);
+    const Integers whole = flatten((pipeline | fm::with_options({.threads = 1})).iterator());
+    for (int64_t pass = 0; pass < 2; ++pass) {
+      Integers sorted(whole.begin() + pass * kRows / 2, whole.begin() + (pass + 1) * kRows / 2);
+      std::ranges::sort(sorted);
+      ASSERT_EQ(sorted, up_to(kRows / 2));
+    }
+    for (int64_t round = 0; round < 16; ++round) {
+      const fm::Dataset tuned =
+          pipeline | fm::with_options({.threads = 1 + round % 8, .block_rows = 1 << (round % 11)});
+      fm::Iterator iterator = tuned.iterator();
+      const auto steps = static_cast<int64_t>(random() % (kRows / 10));
+      for (int64_t step = 0; step < steps; ++step) iterator.next();
+      EXPECT_EQ(flatten(pipeline.iterator({.state = iterator.save()})),
+                Integers(whole.begin() + steps * 10, whole.end()));
+    }
+  }
+}
+
+TEST(Iterator, AStateSavedAfterAViewDoesNotRunAhead) {
+  const fm::Dataset numbers = fm::range(5);
+  fm::Iterator iterator = numbers.iterator();
+  EXPECT_THAT(flatten(std::views::counted(iterator.begin(), 2)), ElementsAre(0, 1));
+  EXPECT_THAT(flatten(numbers.iterator({.state = iterator.save()})), ElementsAre(2, 3, 4));
+}
+
+TEST(Iterator, ACallablesExceptionComesThroughAsItselfAndInItsTurn) {
+  const auto picky = [](const fm::Element& x) {
+    return x.item<int64_t>() == 1 ? throw std::out_of_range("mine") : x;
+  };
+  fm::Iterator iterator = (fm::range(3) | fm::map(picky, {.num_parallel_calls = 2})).iterator();
+  EXPECT_EQ(iterator.next().value().item<int64_t>(), 0);
+  EXPECT_THROW(iterator.next(), std::out_of_range);
+  EXPECT_THAT(flatten(iterator), ElementsAre(2));
+}
+
+TEST(Iterator, ThreadsThatShareOneGetEachElementOnce) {
+  fm::Iterator iterator = (fm::range(50'000) | fm::map(fm::element() + 0)).iterator();
+  std::array<Integers, 4> shares;
+  std::vector<std::jthread> threads;
+  for (Integers& share : shares) threads.emplace_back([&] { share = flatten(iterator); });
+  threads.clear();
+  Integers all;
+  for (const Integers& share : shares) all.insert(all.end(), share.begin(), share.end());
+  std::ranges::sort(all);
+  EXPECT_EQ(all, up_to(50'000));
+}
+
+TEST(Iterator, ClosingStopsABlockedGeneratorAndWaitsForIt) {
+  bool returned = false;
+  const auto start = [&](const std::stop_token& stop) -> fm::Generator {
+    return [&, stop, first = true]() mutable -> std::optional<fm::Element> {
+      if (std::exchange(first, false)) return fm::Tensor::scalar(1);
+      std::mutex mutex;
+      std::unique_lock lock(mutex);
+      std::condition_variable_any().wait(lock, stop, [] { return false; });
+      returned = true;
+      return std::nullopt;
+    };
+  };
+  fm::Iterator iterator =
+      (fm::from_generator(start) | fm::prefetch(2) | fm::prefetch(2)).iterator();
+  EXPECT_TRUE(iterator.next());
+  std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  iterator.close();
+  EXPECT_TRUE(returned);
+  EXPECT_THAT([&] { iterator.next(); }, FailsWith("closed"));
+}
+
+}  // namespace

@@ -1,0 +1,161 @@
+import gc
+import itertools
+import threading
+import weakref
+
+import feedmill as fm
+import pytest
+from processes import run_python
+
+
+def test_an_element_arrives_though_its_source_then_waits():
+    release = threading.Event()
+
+    def generate():
+        yield from range(5)
+        release.wait()
+
+    with iter(fm.Dataset.from_generator(generate).prefetch(2).batch(2).prefetch(2)) as iterator:
+        assert [next(iterator).tolist() for _ in range(2)] == [[0, 1], [2, 3]]
+    release.set()
+
+
+@pytest.mark.parametrize("calls", [None, 4])
+def test_a_stuck_call_holds_back_neither_earlier_results_nor_close(calls):
+    release = threading.Event()
+    dataset = fm.Dataset.range(10_000).map(lambda x: x if x < 777 or release.wait() else 0, calls)
+    with iter(dataset) as iterator:
+        assert list(itertools.islice(iterator, 777)) == list(range(777))
+    assert list(fm.Dataset.range(3).map(abs)) == [0, 1, 2]
+    release.set()
+
+
+def test_close_wakes_a_waiting_thread():
+    release, errors = threading.Event(), []
+    iterator = iter(fm.Dataset.range(1).map(lambda x: release.wait()))
+
+    def read():
+        with pytest.raises(ValueError, match="the iterator is closed") as caught:
+            next(iterator)
+        errors.append(caught)
+
+    reader = threading.Thread(target=read)
+    reader.start()
+    iterator.close()
+    reader.join()
+    release.set()
+    assert len(errors) == 1
+
+
+def test_closing_runs_a_generators_finally_block():
+    closed = threading.Event()
+
+    def generate():
+        try:
+            yield from itertools.count()
+        finally:
+            closed.set()
+
+    with iter(fm.Dataset.from_generator(generate)) as iterator:
+        next(iterator)
+    assert closed.wait(60)
+
+
+def test_threads_on_one_iterator_get_each_element_once():
+    iterator = iter(fm.Dataset.range(20_000).map(abs, 2))
+    shares = [[], [], []]
+    threads = [threading.Thread(target=share.extend, args=[iterator]) for share in shares]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    assert sorted(itertools.chain(*shares)) == list(range(20_000))
+
+
+def test_nested_pipelines_finish_on_one_thread():
+    def total(n):
+        return sum(fm.Dataset.range(n).map(abs).with_options(threads=1))
+
+    assert list(fm.Dataset.range(5).map(total).with_options(threads=1)) == [0, 0, 1, 3, 6]
+
+
+def test_repeating_nothing_for_ever_ends():
+    assert list(fm.Dataset.range(3).filter(fm.element < 0).repeat()) == []
+    assert list(fm.Dataset.range(0).repeat(2**62)) == []
+
+
+def test_a_cycle_through_a_callable_is_collected():
+    class Loader:
+        def __init__(self):
+            self.dataset = fm.Dataset.range(3).map(self.function)
+
+        def function(self, x):
+            return x
+
+    loader = Loader()
+    assert list(loader.dataset) == [0, 1, 2]
+    alive = weakref.ref(loader)
+    del loader
+    gc.collect()
+    assert alive() is None
+
+
+@pytest.mark.parametrize(
+    "dataset",
+    [
+        "fm.Dataset.from_generator(lambda: iter(lambda: time.sleep(0.001) or 1, 0))",
+        "fm.Dataset.from_generator(lambda: iter(lambda: 1, 0))",
+        "fm.Dataset.range(10**9).map(lambda x: np.ones(99).sum(), 4).prefetch(10**6)",
+        "fm.Dataset.range(10**9).map(lambda x: x if x == 0 else time.sleep(1000) or x, 2)",
+        "fm.Dataset.range(10**12).shuffle().batch(999).prefetch(10**4)",
+    ],
+)
+@pytest.mark.parametrize(
+    "ending", ["pass", "threading.Thread(target=list, args=[it], daemon=True).start()"]
+)
+def test_exit_with_a_live_iterator_is_clean(dataset, ending):
+    assert run_python(f"it = iter({dataset}); next(it); {ending}; print('done')") == "done"
+
+
+@pytest.mark.parametrize(
+    "dataset",
+    [
+        "fm.Dataset.range(1).map(lambda x: time.sleep(1000))",
+        "fm.Dataset.range(10**18).filter(fm.element < 0)",
+        "fm.TextLineDataset(sys.argv[1])",
+    ],
+)
+def test_ctrl_c_interrupts_a_wait(dataset, tmp_path):
+    program = f"""
+        os.mkfifo(sys.argv[1])
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        try:
+            threading.Timer(0.1, os.kill, [os.getpid(), signal.SIGINT]).start()
+            list({dataset})
+        except KeyboardInterrupt:
+            print("interrupted")
+    """
+    assert run_python(program, tmp_path / "pipe") == "interrupted"
+
+
+def test_after_a_fork_new_iterators_work_and_inherited_ones_raise():
+    program = """
+        dataset = fm.TextLineDataset(sys.argv[1]).map(len, 2).batch(10)
+        inherited = iter(dataset)
+        total = next(inherited).sum()
+        if os.fork() == 0:
+            try:
+                next(inherited)
+            except ValueError as error:
+                print(error)
+            del inherited
+            print(sum(map(sum, dataset)))
+            sys.exit()
+        assert os.wait()[1] == 0
+        print(total + sum(map(sum, inherited)))
+    """
+    with open(__file__, "rb") as file:
+        total = len(file.read().replace(b"\n", b""))
+    message, *totals = run_python(program, __file__).splitlines()
+    assert "made before a fork" in message
+    assert totals == [str(total)] * 2
