@@ -35,8 +35,9 @@ fm::Element load_corpus(const std::string& folder) {
       fm::TextLineDataset({folder + "/data.*"}) |
       fm::filter(
           strings::regex_full_match(line, R"(\d.*)")) |  // Each file starts with its licence.
-      fm::map({{"x", fm::sparse::bincount(strings::to_hash_bucket_fast(words, kBuckets), kBuckets)},
-               {"y", strings::to_number(category, fm::DType::int32)}}) |
+      fm::map(
+          {{"x", fm::sparse::bag_of_ids(strings::to_hash_bucket_fast(words, kBuckets), kBuckets)},
+           {"y", strings::to_number(category, fm::DType::int32)}}) |
       fm::batch(1'000'000);
   return *matrix.begin();
 }

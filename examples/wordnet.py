@@ -24,7 +24,7 @@ def load_corpus(folder: str) -> Any:
         fm.strings.regex_full_match(line, r"\d.*")  # Each file starts with its licence.
     )
     features = {
-        "x": fm.sparse.bincount(fm.strings.to_hash_bucket_fast(words, BUCKETS), BUCKETS),
+        "x": fm.sparse.bag_of_ids(fm.strings.to_hash_bucket_fast(words, BUCKETS), BUCKETS),
         "y": fm.strings.to_number(category, "int32"),
     }
     return entries.map(features).batch(1_000_000).peek()

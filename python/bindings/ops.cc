@@ -4,6 +4,7 @@
 #include "bindings.h"
 #include "elements.h"
 #include "feedmill/ops/literal.h"
+#include "feedmill/ops/program.h"
 #include "feedmill/ops/strings/vocabulary.h"
 #include "feedmill/serialization/sparse_tensors_map.h"
 
@@ -75,8 +76,10 @@ void bind_ops(nb::module_& module) {
            [](const Expr& self, Any position) { return self[to_int(position, "an index")]; });
   module.def("apply", apply);
   module.def("evaluate", [](const nb::tuple& expression_and_input) {
-    return run_now(to_expr(expression_and_input[0]),
-                   to_element(expression_and_input[1], Sharing::if_read_only));
+    const Expr expression = to_expr(expression_and_input[0]);
+    const bool kept = !Program(expression).store_uses().empty();
+    return run_now(expression, to_element(expression_and_input[1],
+                                          kept ? Sharing::if_read_only : Sharing::always));
   });
   module.def("constant",
              [](Any value) { return from_element(settle(to_value(value, Sharing::always)), {}); });

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from . import _dtypes
+from ._expr import element, evaluate
 from ._operand import Operand, apply, given
 
 
@@ -40,8 +41,9 @@ class SparseTensor(Operand):
         if not hasattr(matrix, "tocoo"):
             raise TypeError(f"from_scipy needs a SciPy sparse matrix, not {type(matrix).__name__}")
         coo = matrix.tocoo(copy=False)
-        indices = np.stack(coo.coords, axis=1)
-        tensor: SparseTensor = apply("sparse.coalesce", SparseTensor(indices, coo.data, coo.shape))
+        # As one expression, so that the parts are validated and copied once.
+        summed = apply("sparse.coalesce", SparseTensor(element[0], element[1], element[2]))
+        tensor: SparseTensor = evaluate(summed, (np.stack(coo.coords, 1), coo.data, [*coo.shape]))
         return tensor
 
     @property

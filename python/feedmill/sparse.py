@@ -20,6 +20,6 @@ def coalesce(sp_input: object) -> Any:
     return apply("sparse.coalesce", sp_input)
 
 
-def bincount(ids: object, size: int) -> Any:
+def bag_of_ids(ids: object, size: int) -> Any:
     """A bag of words: how often each id below `size` occurs in a vector, as a sparse vector."""
-    return apply("sparse.bincount", ids, size=size)
+    return apply("sparse.bag_of_ids", ids, size=size)

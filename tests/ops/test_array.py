@@ -78,10 +78,10 @@ def test_size_is_tensorflows():
         fm.size(fm.SparseTensor([], [], [2**31]))
 
 
-def test_bincount_is_numpys():
+def test_bag_of_ids_is_numpys_bincount():
     ids = np.random.default_rng(0).integers(20, size=50)
     assert (
-        fm.sparse.bincount(ids, 30).to_dense().tolist() == np.bincount(ids, minlength=30).tolist()
+        fm.sparse.bag_of_ids(ids, 30).to_dense().tolist() == np.bincount(ids, minlength=30).tolist()
     )
     with pytest.raises(fm.DataError, match=r"the id 3 is outside \[0, 3\)"):
-        fm.sparse.bincount([3], 3)
+        fm.sparse.bag_of_ids([3], 3)

@@ -7,6 +7,7 @@
 #include <variant>
 #include <vector>
 
+#include "feedmill/ops/tile_loop.h"
 #include "feedmill/tensor/block.h"
 
 namespace feedmill {
@@ -52,7 +53,7 @@ enum class StoreAccess : uint8_t { none, adds, takes };
 struct OpDefinition {
   std::string name;
   Rule rule;
-  Kernel kernel;
+  Kernel kernel = {};
   /// The dtype that a literal takes in each argument's place, where the op decides that.
   std::vector<std::optional<DType>> literal_dtypes = {};
   /// Whether the other arguments must have one dtype, which literals among them take.
@@ -61,6 +62,12 @@ struct OpDefinition {
   std::function<std::shared_ptr<const Opaque>(const Op& op)> prepare = {};
   /// What the op does to the Store in its attribute "store".
   StoreAccess store_access = StoreAccess::none;
+  /// For an element-wise op, whose chains are fused: the loops that it applies to the stored values
+  /// of one argument, of a plain dtype. `scalars` has null in that one's place, and the value of
+  /// each other argument. It serves in place of the kernel, which an op of one argument then needs
+  /// not.
+  std::function<TileLoops(const Op& op, DType dtype, std::span<const Array* const> scalars)>
+      tile_loops = {};
 };
 
 /// Files define their ops in a `[[gnu::constructor(kDefineOps)]]`, which runs before any static

@@ -2,6 +2,7 @@
 
 #include <unordered_map>
 
+#include "feedmill/ops/checks.h"
 #include "feedmill/ops/fingerprint.h"
 #include "feedmill/ops/literal.h"
 
@@ -30,34 +31,82 @@ struct SpecDomain {
 
   static Spec constant(const Value& value) { return value.spec(); }
   static DType dtype(const Spec& spec) { return spec.dtype; }
+  static void finish(Spec& /*spec*/) {}
 
   static ElementSpec apply(const Op& op, std::vector<Spec> args) {
     for (Spec& arg : args) {
       if (!arg.shape) throw Undecided{};
       arg = as_operand(arg, arg.ragged_rank);
     }
-    ElementSpec result = op.definition().rule(op, args);
+    ElementSpec result = with_context(op.name(), [&] { return op.definition().rule(op, args); });
     if (result.is_none()) throw Undecided{};
     return result;
   }
 };
 
+/// A column, and element-wise work on its stored values that waits for more to join it.
+struct Deferred {
+  Column column;
+  TileLoops loops = {};
+};
+
 struct ColumnDomain {
-  using Leaf = Column;
+  using Leaf = Deferred;
 
-  Column constant(const Value& value) const { return Column::repeated(value, rows); }
-  static DType dtype(const Column& column) { return column.dtype(); }
+  Deferred constant(const Value& value) const { return {Column::repeated(value, rows)}; }
+  static DType dtype(const Deferred& x) {
+    return x.loops.empty() ? x.column.dtype() : x.loops.back().result;
+  }
+  static void finish(Deferred& x) {
+    Array& values = x.column.parts[0].values;
+    values = run_tile_loops(std::move(values), std::exchange(x.loops, {}));
+  }
 
-  Columns apply(const Op& op, std::vector<Column> args) const {
+  static Nest<Deferred> wrap(Columns columns) {
+    return std::move(columns).transform([](Column column) { return Deferred{std::move(column)}; });
+  }
+
+  Nest<Deferred> apply(const Op& op, std::vector<Deferred> args) const {
     std::vector<Spec> specs;
     specs.reserve(args.size());
-    for (Column& arg : args) {
-      const int64_t ragged_rank = arg.ragged_rank();
-      arg = as_operand(std::move(arg), ragged_rank);
-      specs.push_back(arg.spec());
+    for (Deferred& arg : args) {
+      const int64_t ragged_rank = arg.column.ragged_rank();
+      arg.column = as_operand(std::move(arg.column), ragged_rank);
+      specs.push_back(with_dtype(arg.column.spec(), dtype(arg)));
     }
-    op.definition().rule(op, specs);
-    return op.definition().kernel({op, args, rows, *effects});
+    with_context(op.name(), [&] { op.definition().rule(op, specs); });
+    if (Deferred* fused = try_to_fuse(op, args)) return std::move(*fused);
+    std::vector<Column> columns;
+    columns.reserve(args.size());
+    for (Deferred& arg : args) {
+      finish(arg);
+      columns.push_back(std::move(arg.column));
+    }
+    return wrap(with_context(op.name(), [&] {
+      return op.definition().kernel({op, columns, rows, *effects});
+    }));
+  }
+
+  /// The argument that the op's loops have joined, if all the others are constant scalars.
+  static Deferred* try_to_fuse(const Op& op, std::span<Deferred> args) {
+    if (!op.definition().tile_loops) return nullptr;
+    Deferred* varying = nullptr;
+    std::vector<const Array*> scalars;
+    for (Deferred& arg : args) {
+      const Column& column = arg.column;
+      const bool is_scalar = column.kind == Kind::dense && column.rank() == 0 &&
+                             column.stored().layout.is_repeated() && arg.loops.empty();
+      const bool varies = !is_scalar || (varying == nullptr && &arg == &args.back());
+      if (varies && (varying != nullptr || (args.size() > 1 && !is_plain(dtype(arg)))))
+        return nullptr;
+      if (varies) varying = &arg;
+      scalars.push_back(varies ? nullptr : &column.stored().values);
+    }
+    for (TileLoop& loop : op.definition().tile_loops(op, dtype(*varying), scalars)) {
+      loop.op_name = op.name();
+      varying->loops.push_back(std::move(loop));
+    }
+    return varying;
   }
 
   int64_t rows;
@@ -96,6 +145,7 @@ class Walk {
       return node.constant.map([&](const Value& value) { return domain_.constant(settle(value)); });
     }
     if (--uses_left_[index] == 0) return std::move(results_[index]);
+    for (Leaf& leaf : results_[index].leaves()) Domain::finish(leaf);
     return results_[index];
   }
 
@@ -116,8 +166,8 @@ class Walk {
         }
         [[fallthrough]];
       default:
-        return with_context(node.op->name(),
-                            [&] { return domain_.apply(*node.op, operands(step)); });
+        return domain_.apply(*node.op,
+                             with_context(node.op->name(), [&] { return operands(step); }));
     }
   }
 
@@ -196,7 +246,12 @@ std::optional<ElementSpec> Program::infer(const ElementSpec& input) const {
 }
 
 Columns Program::run(Columns input, int64_t rows, Effects& effects) const {
-  return Walk(*this, ColumnDomain{rows, &effects}).run(std::move(input));
+  return Walk(*this, ColumnDomain{rows, &effects})
+      .run(ColumnDomain::wrap(std::move(input)))
+      .transform([](Deferred result) {
+        ColumnDomain::finish(result);
+        return std::move(result.column);
+      });
 }
 
 std::string Program::describe() const {

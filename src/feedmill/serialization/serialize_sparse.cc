@@ -13,10 +13,10 @@ constexpr std::array<size_t, kPartCount> kSerializedOrder = {kIndicesPart, 0, kD
 constexpr std::array<std::string_view, kPartCount> kPartNames = {"indices", "values",
                                                                  "dense_shape"};
 
-/// What the variants of one part of many serialized tensors refer to.
-struct TensorRows : Opaque {
-  explicit TensorRows(DenseColumn column) : column(std::move(column)) {}
-  DenseColumn column;
+/// What variants refer to. Part `p` of row `r` has the index `3r + p`.
+struct SparseRows : Opaque {
+  explicit SparseRows(Column column) : column(std::move(column)) {}
+  Column column;
 };
 
 ElementSpec serialize_rule(const Op& op, const Spec& input, const Shape& leading) {
@@ -31,14 +31,10 @@ ElementSpec serialize_rule(const Op& op, const Spec& input, const Shape& leading
 }
 
 Array as_variants(const Column& column) {
-  std::vector<std::shared_ptr<const Opaque>> holders;
-  for (const size_t part : kSerializedOrder) {
-    holders.push_back(std::make_shared<TensorRows>(column.parts[part]));
-  }
+  const auto holder = std::make_shared<const SparseRows>(column);
   ArrayBuilder out(DType::variant);
-  for (int64_t row = 0; row < column.rows(); ++row) {
-    for (const auto& holder : holders) out.append_variant({holder, row});
-  }
+  for (int64_t index = 0; index < column.rows() * kPartCount; ++index)
+    out.append_variant({holder, index});
   return out.finish();
 }
 
@@ -57,20 +53,37 @@ Array serialize_rows(const Op& op, const Column& column) {
   return op.get<DType>("out_type") == DType::variant ? as_variants(column) : as_strings(column);
 }
 
-Shape read_variant(const Variant& variant, ArrayBuilder& values) {
-  const auto* rows = dynamic_cast<const TensorRows*>(variant.holder.get());
-  if (rows == nullptr) throw data_error("the variant holds no tensor");
-  const DenseColumn& column = rows->column;
-  if (column.dtype() != values.dtype()) {
-    throw data_error("the variant holds {}, not {}", name_of(column.dtype()),
-                     name_of(values.dtype()));
+/// Calls `read(item)`, and says in its errors which item it was.
+template <class Read>
+auto read_item(int64_t item, const Layout& groups, const Read& read) {
+  try {
+    return read(item);
+  } catch (Error& error) {
+    if (groups.rank() > 0) error.add_context(fmt::format("item {}", item));
+    throw;
   }
-  values.append(column.values, column.layout.begin(variant.index),
-                column.layout.count(variant.index));
-  return column.layout.shape(variant.index);
 }
 
-/// Reads serialized tensors into one column, and validates them.
+Column from_variants(const Array& serialized, const Layout& groups, ItemCheck& check) {
+  RowCollector rows;
+  const auto read = [&](int64_t item) {
+    const Variant* parts = serialized.data<Variant>() + item * kPartCount;
+    const auto* source = dynamic_cast<const SparseRows*>(parts[0].holder.get());
+    const int64_t row = parts[0].index / kPartCount;
+    for (int64_t part = 0; part < kPartCount; ++part) {
+      if (source == nullptr || parts[part].holder.get() != source ||
+          parts[part].index != row * kPartCount + part) {
+        throw data_error("the variants are not the three parts of one sparse tensor, in order");
+      }
+    }
+    check(source->column.dtype(), source->column.rank());
+    rows.add(source->column, row);
+  };
+  for (int64_t item = 0; item < groups.value_count(); ++item) read_item(item, groups, read);
+  return rows.finish();
+}
+
+/// Reads tensors in string form into one column, and validates them.
 class Reader {
  public:
   Reader(const Array& serialized, DType dtype, ItemCheck& check)
@@ -109,9 +122,7 @@ class Reader {
   Shape read_part(int64_t item, int64_t part) {
     const int64_t index = item * kPartCount + part;
     return with_context(kPartNames[part], [&] {
-      return serialized_.dtype() == DType::string
-                 ? read_tensor_proto(serialized_.string_at(index), parts_[part])
-                 : read_variant(serialized_.data<Variant>()[index], parts_[part]);
+      return read_tensor_proto(serialized_.string_at(index), parts_[part]);
     });
   }
 
@@ -120,6 +131,13 @@ class Reader {
   std::array<ArrayBuilder, kPartCount> parts_;
   int64_t rank_ = 0;
 };
+
+Column from_strings(const Array& serialized, const Layout& groups, DType dtype, ItemCheck& check) {
+  Reader reader(serialized, dtype, check);
+  return reader.finish(layout_of_lengths(groups.value_count(), [&](int64_t item) {
+    return read_item(item, groups, [&](int64_t index) { return reader.read(index); });
+  }));
+}
 
 ElementSpec deserialize_rule(const Op& op, std::span<const Spec> args) {
   const Spec& input = args[0];
@@ -155,15 +173,9 @@ Columns deserialize_kernel(const Call& call) {
   const Layout groups = items_of(input.layout);
   ItemCheck check(call.op, groups.rank());
   if (groups.value_count() == 0) return stack_sparse(check.no_items(), groups);
-  Reader reader(input.values, call.op.get<DType>("dtype"), check);
-  const Column items = reader.finish(layout_of_lengths(groups.value_count(), [&](int64_t item) {
-    try {
-      return reader.read(item);
-    } catch (Error& error) {
-      if (groups.rank() > 0) error.add_context(fmt::format("item {}", item));
-      throw;
-    }
-  }));
+  const Column items = input.dtype() == DType::variant
+                           ? from_variants(input.values, groups, check)
+                           : from_strings(input.values, groups, call.op.get<DType>("dtype"), check);
   return groups.rank() == 0 ? items : stack_sparse(items, groups);
 }
 

@@ -11,6 +11,21 @@ Slices slices_of(const Column& minibatches) {
           })};
 }
 
+void RowCollector::add(const Column& column, int64_t row) {
+  if (sources_.empty() || sources_.back() != &column) {
+    sources_.push_back(&column);
+  } else if (Range& last = ranges_.back(); last.begin + last.count == row) {
+    ++last.count;
+    return;
+  }
+  ranges_.push_back({std::ssize(sources_) - 1, row, 1});
+}
+
+Column RowCollector::finish() const {
+  if (ranges_.size() == 1) return sources_[0]->slice(ranges_[0].begin, ranges_[0].count);
+  return join(sources_, ranges_);
+}
+
 ElementSpec stacked_items_spec(const Op& op, const Shape& leading) {
   constexpr int64_t kMaxRank = 254;  // TensorFlow's.
   const auto* rank = op.find<int64_t>("rank");

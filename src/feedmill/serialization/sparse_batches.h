@@ -14,6 +14,18 @@ struct Slices {
 };
 Slices slices_of(const Column& minibatches);
 
+/// Collects rows of columns that have one dtype and rank, and that outlive it.
+class RowCollector {
+ public:
+  void add(const Column& column, int64_t row);
+  /// Requires at least one row. Copies nothing if the rows stand together in one column.
+  Column finish() const;
+
+ private:
+  std::vector<const Column*> sources_;
+  std::vector<Range> ranges_;
+};
+
 /// The result's spec for items of the shape `leading`, given the op's attributes "dtype" and
 /// "rank". None if the dtype is absent.
 ElementSpec stacked_items_spec(const Op& op, const Shape& leading);

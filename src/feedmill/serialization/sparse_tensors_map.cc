@@ -147,17 +147,6 @@ ElementSpec take_rule(const Op& op, std::span<const Spec> args) {
   return stacked_items_spec(op, *args[0].shape);
 }
 
-Column column_of(const std::vector<Entry>& entries) {
-  std::vector<const Column*> sources;
-  std::vector<Range> ranges;
-  for (const Entry& entry : entries) {
-    if (sources.empty() || sources.back() != entry.column.get())
-      sources.push_back(entry.column.get());
-    ranges.push_back({std::ssize(sources) - 1, entry.row, 1});
-  }
-  return join(sources, ranges);
-}
-
 Columns take_kernel(const Call& call) {
   const auto store = call.op.resource<SparseStore>("store");
   const DenseColumn input = call.args[0].stored().unrepeated();
@@ -173,7 +162,9 @@ Columns take_kernel(const Call& call) {
     const auto is_foreign = [&](const Entry& entry) { return entry.owner != session->id(); };
     if (std::any_of(entries->begin(), entries->end(), is_foreign)) session->note_outside_handle();
   }
-  return stack_sparse(column_of(*entries), input.layout);
+  RowCollector rows;
+  for (const Entry& entry : *entries) rows.add(*entry.column, entry.row);
+  return stack_sparse(rows.finish(), input.layout);
 }
 
 [[gnu::constructor(kDefineOps)]] void define() {

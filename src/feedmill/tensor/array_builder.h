@@ -39,6 +39,10 @@ class ArrayBuilder {
   void append_string(std::string_view text) {
     text.copy(extend_string(std::ssize(text)), text.size());
   }
+  /// Appends `length` of the characters of `strings`, from `begin` on, as one string.
+  void append_substring(const Array& strings, int64_t begin, int64_t length) {
+    copy_forward(strings.character_buffer(), begin, length, extend_string(length));
+  }
   void append_variant(Variant value);
   void append(const Array& source) { append(source, 0, source.size()); }
   void append(const Array& source, int64_t begin, int64_t count) {

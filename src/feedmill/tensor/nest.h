@@ -107,6 +107,12 @@ class Nest {
     return Result(structure_, std::move(leaves));
   }
 
+  /// `map` for a function that takes the leaves over.
+  template <class Function>
+  auto transform(const Function& function) && {
+    return map([&](const T& leaf) { return function(std::move(const_cast<T&>(leaf))); });
+  }
+
   /// The same structure around `function(leaf, index)`. An error names its component.
   template <class Function>
   auto map_named(const Function& function) const {

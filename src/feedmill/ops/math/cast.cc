@@ -17,24 +17,26 @@ ElementSpec cast_rule(const Op& op, std::span<const Spec> args) {
   return with_dtype(args[0], op.get<DType>("dtype"));
 }
 
-Columns cast_kernel(const Call& call) {
-  Array& values = call.args[0].parts[0].values;
-  values = cast_values(std::move(values), call.op.get<DType>("dtype"));
-  return std::move(call.args[0]);
+[[gnu::constructor(kDefineOps)]] void define() {
+  define_op({.name = "cast",
+             .rule = cast_rule,
+             .tile_loops = [](const Op& op, DType from, std::span<const Array* const>) {
+               return cast_loops(from, op.get<DType>("dtype"));
+             }});
 }
-
-[[gnu::constructor(kDefineOps)]] void define() { define_op({"cast", cast_rule, cast_kernel}); }
 
 }  // namespace
 
+TileLoops cast_loops(DType from, DType to) {
+  check_castable(from, to);
+  if (from == to) return {};
+  if (const UnaryLoop loop = cast_loop(from, to)) return {{to, loop}};
+  return {{DType::float32, cast_loop(from, DType::float32)}, {to, cast_loop(DType::float32, to)}};
+}
+
 Array cast_values(Array values, DType dtype) {
-  check_castable(values.dtype(), dtype);
-  if (values.dtype() == dtype) return values;
-  const UnaryLoop loop = cast_loop(values.dtype(), dtype);
-  if (loop == nullptr) return cast_values(cast_values(std::move(values), DType::float32), dtype);
-  Array result = Array::allocate(dtype, values.size());
-  loop(values.data(), result.mutable_data(), values.size());
-  return result;
+  const TileLoops loops = cast_loops(values.dtype(), dtype);
+  return run_tile_loops(std::move(values), loops);
 }
 
 }  // namespace feedmill

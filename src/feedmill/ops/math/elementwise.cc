@@ -15,14 +15,13 @@ Error unsupported(const Spec& operand) {
   return type_error("{} is not supported; convert it with cast", name_of(operand.dtype));
 }
 
-/// Memory for the results: an operand's own, if nothing else can see it.
-Array output_for(DType dtype, int64_t size, std::initializer_list<const Array*> operands) {
-  for (const Array* operand : operands) {
-    if (operand->dtype() == dtype && operand->size() == size && operand->items().is_unique()) {
-      return *operand;
-    }
-  }
-  return Array::allocate(dtype, size);
+/// `loop`, which takes values of the dtype `working`, between the casts from `from` and to `to`.
+TileLoops between_casts(DType from, DType working, TileLoop loop, DType to) {
+  TileLoops loops = cast_loops(from, working);
+  const TileLoops after = cast_loops(loop.result, to);
+  loops.push_back(std::move(loop));
+  loops.insert(loops.end(), after.begin(), after.end());
+  return loops;
 }
 
 void define_unary(const std::string& name, Unary function) {
@@ -30,16 +29,11 @@ void define_unary(const std::string& name, Unary function) {
     if (unary_loop(function, working_dtype(args[0].dtype)) == nullptr) throw unsupported(args[0]);
     return args[0];
   };
-  const auto kernel = [=](const Call& call) -> Columns {
-    Array& values = call.args[0].parts[0].values;
-    const DType dtype = values.dtype();
-    const Array in = cast_values(std::move(values), working_dtype(dtype));
-    Array out = output_for(in.dtype(), in.size(), {&in});
-    unary_loop(function, in.dtype())(in.data(), out.mutable_data(), in.size());
-    values = cast_values(std::move(out), dtype);
-    return std::move(call.args[0]);
+  const auto loops = [=](const Op&, DType dtype, std::span<const Array* const>) {
+    const DType working = working_dtype(dtype);
+    return between_casts(dtype, working, {working, unary_loop(function, working)}, dtype);
   };
-  define_op({"math." + name, rule, kernel});
+  define_op({.name = "math." + name, .rule = rule, .tile_loops = loops});
 }
 
 bool is_comparison(Binary function) { return function >= Binary::equal; }
@@ -84,57 +78,48 @@ void check_same_rows(const Column& a, const Column& b) {
   }
 }
 
-/// An operand's values, one for each result, or a single one for all of them.
-Array flat_operand(DenseColumn column, const Layout& result) {
-  if (column.values.size() == 1 && (column.layout.is_repeated() || column.rows() == 1)) {
-    return column.values;
-  }
-  return broadcast_values(column, result);
-}
-
-Array compare_strings(const Array& a, const Array& b, int64_t size, bool want_equal) {
-  Array out = Array::allocate(DType::boolean, size);
-  for (int64_t i = 0; i < size; ++i) {
-    const bool equal =
-        a.string_at(a.size() == size ? i : 0) == b.string_at(b.size() == size ? i : 0);
-    out.mutable_data<bool>()[i] = equal == want_equal;
+Array compare_strings(const Array& a, const Array& b, bool want_equal) {
+  Array out = Array::allocate(DType::boolean, a.size());
+  for (int64_t i = 0; i < a.size(); ++i) {
+    out.mutable_data<bool>()[i] = (a.string_at(i) == b.string_at(i)) == want_equal;
   }
   return out;
 }
 
-Array run_loop(Binary function, Array a, Array b, int64_t size) {
-  const DType dtype = a.dtype();
-  Array out = output_for(is_comparison(function) ? DType::boolean : dtype, size, {&a, &b});
-  // A scalar is spread over one tile, so that one loop serves every way of broadcasting.
-  const int64_t tile = std::min<int64_t>(size, 1024);
-  const auto stride_of = [&](Array& operand) -> int64_t {
-    if (operand.size() == size) return item_size(dtype);
-    operand = DenseColumn::repeated(Tensor(operand, {}), tile).unrepeated().values;
-    return 0;
+Array run_loop(Binary function, const Array& a, const Array& b) {
+  const DType dtype = is_comparison(function) ? DType::boolean : a.dtype();
+  Array out = dtype == a.dtype() && a.items().is_unique() ? a : Array::allocate(dtype, a.size());
+  binary_loop(function, a.dtype())(a.data(), b.data(), out.mutable_data(), a.size());
+  return out;
+}
+
+/// The scalar is spread over one tile, so that one loop serves with and without broadcasting.
+TileLoops loops_with_scalar(Binary function, DType dtype, const Array& scalar,
+                            bool scalar_is_first) {
+  const DType working = loop_dtype(function, dtype);
+  const Array tile =
+      DenseColumn::repeated({cast_values(scalar, working), {}}, kTileValues).unrepeated().values;
+  const auto run = [=, loop = binary_loop(function, working)](const void* in, void* out,
+                                                              int64_t count) {
+    scalar_is_first ? loop(tile.data(), in, out, count) : loop(in, tile.data(), out, count);
   };
-  const int64_t a_stride = stride_of(a);
-  const int64_t b_stride = stride_of(b);
-  const BinaryLoop loop = binary_loop(function, dtype);
-  for (int64_t done = 0; done < size; done += tile) {
-    loop(a.data() + done * a_stride, b.data() + done * b_stride,
-         out.mutable_data() + done * item_size(out.dtype()), std::min(tile, size - done));
-  }
-  return out;
+  return between_casts(dtype, working, {is_comparison(function) ? DType::boolean : working, run},
+                       result_dtype(function, dtype));
 }
 
 Column combine(Binary function, Column& a, Column& b) {
   if (a.kind == Kind::ragged && b.kind == Kind::ragged) check_same_rows(a, b);
   const DType dtype = a.dtype();
   Layout layout = broadcast_layouts(a.stored().layout, b.stored().layout);
-  Array left = flat_operand(std::move(a.parts[0]), layout);
-  Array right = flat_operand(std::move(b.parts[0]), layout);
+  Array left = broadcast_values(DenseColumn(std::move(a.parts[0])), layout);
+  Array right = broadcast_values(b.stored(), layout);
   Array out;
   if (dtype == DType::string) {
-    out = compare_strings(left, right, layout.value_count(), function == Binary::equal);
+    out = compare_strings(left, right, function == Binary::equal);
   } else {
     const DType working = loop_dtype(function, dtype);
     out = run_loop(function, cast_values(std::move(left), working),
-                   cast_values(std::move(right), working), layout.value_count());
+                   cast_values(std::move(right), working));
   }
   Column& result = a.kind != Kind::dense ? a : b;
   result.parts[0] = {std::move(layout), cast_values(std::move(out), result_dtype(function, dtype))};
@@ -153,7 +138,15 @@ void define_binary(const std::string& name, Binary function, bool swapped = fals
   const auto kernel = [=](const Call& call) -> Columns {
     return combine(function, call.args[swapped ? 1 : 0], call.args[swapped ? 0 : 1]);
   };
-  define_op({.name = "math." + name, .rule = rule, .kernel = kernel, .same_dtypes = true});
+  const auto loops = [=](const Op&, DType dtype, std::span<const Array* const> scalars) {
+    const bool first = scalars[0] != nullptr;
+    return loops_with_scalar(function, dtype, *scalars[first ? 0 : 1], first != swapped);
+  };
+  define_op({.name = "math." + name,
+             .rule = rule,
+             .kernel = kernel,
+             .same_dtypes = true,
+             .tile_loops = loops});
 }
 
 [[gnu::constructor(kDefineOps)]] void define() {

@@ -95,7 +95,7 @@ Columns from_dense_kernel(const Call& call) {
       {Layout::uniform(call.rows, {rank}), dense_shapes.finish()});
 }
 
-ElementSpec bincount_rule(const Op& op, std::span<const Spec> args) {
+ElementSpec bag_rule(const Op& op, std::span<const Spec> args) {
   expect_kind(args[0], Kind::dense, "ids");
   expect_integers(args[0], "ids");
   expect_rank(args[0], 1, "ids");
@@ -103,7 +103,7 @@ ElementSpec bincount_rule(const Op& op, std::span<const Spec> args) {
   return Spec::sparse(DType::int64, {op.get<int64_t>("size")});
 }
 
-Columns bincount_kernel(const Call& call) {
+Columns bag_kernel(const Call& call) {
   const int64_t size = call.op.get<int64_t>("size");
   const DenseColumn input = call.args[0].stored().unrepeated();
   Array ids = cast_values(input.values, DType::int64).copy();
@@ -130,7 +130,7 @@ Columns bincount_kernel(const Call& call) {
 [[gnu::constructor(kDefineOps)]] void define() {
   define_op({"sparse.to_dense", to_dense_rule, to_dense_kernel, {}, /*same_dtypes=*/true});
   define_op({"sparse.from_dense", from_dense_rule, from_dense_kernel});
-  define_op({"sparse.bincount", bincount_rule, bincount_kernel});
+  define_op({"sparse.bag_of_ids", bag_rule, bag_kernel});
 }
 
 }  // namespace

@@ -28,8 +28,8 @@ auto from_sequence(const X& values) {
 
 /// A bag of words: how often each id below `size` occurs in a vector, as an int64 sparse vector.
 template <class X>
-auto bincount(const X& ids, int64_t size) {
-  return call(Op("sparse.bincount", {{"size", size}}), ids);
+auto bag_of_ids(const X& ids, int64_t size) {
+  return call(Op("sparse.bag_of_ids", {{"size", size}}), ids);
 }
 
 }  // namespace feedmill::sparse

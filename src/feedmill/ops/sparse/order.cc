@@ -45,6 +45,11 @@ Array with_added(Array sums, const Array& values, std::span<const Addend> addend
 }
 
 Column sorted(const Column& input, bool sum_repeats) {
+  int64_t canonical_rows = 0;
+  while (canonical_rows < input.rows() && is_canonical(entries_of(input, canonical_rows)))
+    ++canonical_rows;
+  if (canonical_rows == input.rows()) return input;
+
   const int64_t rank = input.rank();
   const DenseColumn& values = input.stored();
   std::vector<Range> kept;

@@ -2,22 +2,11 @@
 
 #include "feedmill/ops/checks.h"
 #include "feedmill/ops/op.h"
+#include "feedmill/ops/strings/ascii.h"
 
 // What the ops share that turn each stored string into one value.
 
 namespace feedmill {
-
-constexpr bool is_ascii_space(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
-
-constexpr std::string_view without_leading_space(std::string_view text) {
-  while (!text.empty() && is_ascii_space(text.front())) text.remove_prefix(1);
-  return text;
-}
-
-constexpr std::string_view stripped(std::string_view text) {
-  while (!text.empty() && is_ascii_space(text.back())) text.remove_suffix(1);
-  return without_leading_space(text);
-}
 
 /// The array of `function(string)` for each string.
 template <class Function>

@@ -1,22 +1,54 @@
 #include <algorithm>
+#include <bit>
 
 #include "feedmill/ops/strings/each_string.h"
+#include "feedmill/ops/strings/space_bits.h"
 #include "feedmill/runtime/integers.h"
 
 namespace feedmill {
 namespace {
 
-void split_at_space(std::string_view text, int64_t splits_left, ArrayBuilder& parts) {
-  if (splits_left > 0) text = without_leading_space(text);
-  for (; splits_left > 0; --splits_left) {
-    if (text.empty()) return;
-    const auto* end =
-        std::find_if(text.begin(), text.end(), [](char c) { return is_ascii_space(c); });
-    parts.append_string({text.begin(), end});
-    text = without_leading_space({end, text.end()});
+/// Splits at white space. It steps from one edge of a word to the next in a bitmap of the spaces,
+/// since a loop over characters would mispredict a branch for each word.
+class WordSplitter {
+ public:
+  explicit WordSplitter(const Array& strings)
+      : strings_(strings),
+        base_(strings.data<int64_t>()[0]),
+        spaces_(space_bits({strings.characters() + base_,
+                            strings.characters() + strings.data<int64_t>()[strings.size()]})) {}
+
+  void split(int64_t string, int64_t splits_left, ArrayBuilder& parts) const {
+    int64_t at = strings_.data<int64_t>()[string] - base_;
+    const int64_t end = strings_.data<int64_t>()[string + 1] - base_;
+    if (splits_left > 0) at = next<false>(at, end);
+    for (; splits_left > 0; --splits_left) {
+      if (at == end) return;
+      const int64_t word_end = next<true>(at, end);
+      parts.append_substring(strings_, base_ + at, word_end - at);
+      at = next<false>(word_end, end);
+    }
+    parts.append_substring(strings_, base_ + at, end - at);  // Even if empty, as in TensorFlow.
   }
-  parts.append_string(text);  // Even if it is empty, as in TensorFlow.
-}
+
+ private:
+  /// The first place from `at` on that is a space, or is none; `end` if that comes first.
+  template <bool Space>
+  int64_t next(int64_t at, int64_t end) const {
+    constexpr int kUsableBits = 56;
+    for (; at < end; at += kUsableBits) {
+      uint64_t bits = 0;
+      std::memcpy(&bits, spaces_.data() + at / 8, sizeof(bits));
+      bits = (Space ? bits : ~bits) >> (at % 8);
+      if (bits != 0) return std::min(at + std::countr_zero(bits), end);
+    }
+    return end;
+  }
+
+  const Array& strings_;
+  int64_t base_;
+  std::vector<uint8_t> spaces_;
+};
 
 void split_at(std::string_view sep, std::string_view text, int64_t splits_left,
               ArrayBuilder& parts) {
@@ -59,10 +91,10 @@ Columns kernel(const Call& call) {
   constexpr int64_t kTypicalPartBytes = 5;
   ArrayBuilder parts(DType::string, input.values.nbytes() / kTypicalPartBytes,
                      input.values.nbytes());
+  const auto words = sep.empty() ? std::optional<WordSplitter>(input.values) : std::nullopt;
   const Layout by_string = layout_of_lengths(input.values.size(), [&](int64_t i) {
     const int64_t before = parts.size();
-    const std::string_view text = input.values.string_at(i);
-    sep.empty() ? split_at_space(text, limit, parts) : split_at(sep, text, limit, parts);
+    words ? words->split(i, limit, parts) : split_at(sep, input.values.string_at(i), limit, parts);
     return parts.size() - before;
   });
   const Layout& rows = input.layout;

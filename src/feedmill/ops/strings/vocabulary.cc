@@ -2,35 +2,25 @@
 
 #include <farmhash.h>
 
-#include <boost/unordered/unordered_flat_map.hpp>
-
 #include "feedmill/io/lines.h"
 #include "feedmill/ops/fingerprint.h"
 #include "feedmill/ops/literal.h"
 #include "feedmill/ops/math/cast.h"
 #include "feedmill/ops/strings/each_string.h"
+#include "feedmill/ops/strings/token_index.h"
 
 namespace feedmill {
 namespace {
-
-struct TokenHash {
-  using is_avalanching = void;
-  size_t operator()(std::string_view token) const {
-    return util::Fingerprint64(token.data(), token.size());
-  }
-};
 
 class Table : public Resource {
  public:
   Table(const Array& tokens, const VocabularyOptions& options)
       : tokens_(tokens.copy()), options_(options) {
     check_options();
-    places_.reserve(tokens_.size());
     for (int64_t place = 0; place < tokens_.size(); ++place) {
-      const auto [entry, added] = places_.emplace(tokens_.string_at(place), place);
-      if (!added) {
+      if (const int64_t earlier = places_.add(tokens_, place); earlier != TokenIndex::kAbsent) {
         throw data_error("the token {} is both number {} and number {}, counted from 1",
-                         quote(entry->first), entry->second + 1, place + 1);
+                         quote(tokens_.string_at(place)), earlier + 1, place + 1);
       }
     }
   }
@@ -43,16 +33,17 @@ class Table : public Resource {
 
   DType dtype() const { return options_.dtype; }
 
-  int64_t id_of(std::string_view token) const {
-    if (const auto found = places_.find(token); found != places_.end()) {
-      return options_.first_id + found->second;
-    }
+  int64_t id_of(const Array& strings, int64_t index) const {
+    const int64_t place = places_.find(strings, index);
+    if (place != TokenIndex::kAbsent) return options_.first_id + place;
     if (options_.default_id) return *options_.default_id;
+    const std::string_view token = strings.string_at(index);
     if (options_.num_oov_buckets == 0) {
       throw data_error("the token {} is unknown, and there is no default or num_oov_buckets",
                        quote(token));
     }
-    const auto bucket = static_cast<int64_t>(TokenHash()(token) % options_.num_oov_buckets);
+    const auto bucket = static_cast<int64_t>(util::Fingerprint64(token.data(), token.size()) %
+                                             options_.num_oov_buckets);
     return options_.first_id + tokens_.size() + bucket;
   }
 
@@ -78,14 +69,15 @@ class Table : public Resource {
 
   Array tokens_;
   VocabularyOptions options_;
-  boost::unordered_flat_map<std::string_view, int64_t, TokenHash> places_;
+  TokenIndex places_;
 };
 
 Array lookup(const Op& op, const Array& tokens) {
   const auto table = op.resource<Table>("table");
-  return cast_values(
-      map_strings(tokens, [&](std::string_view token) { return table->id_of(token); }),
-      table->dtype());
+  Array ids = Array::allocate(DType::int64, tokens.size());
+  for (int64_t i = 0; i < tokens.size(); ++i)
+    ids.mutable_data<int64_t>()[i] = table->id_of(tokens, i);
+  return cast_values(std::move(ids), table->dtype());
 }
 
 ElementSpec reverse_rule(const Op& /*op*/, std::span<const Spec> args) {

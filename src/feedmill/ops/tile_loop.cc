@@ -1,0 +1,32 @@
+#include "feedmill/ops/tile_loop.h"
+
+#include "feedmill/runtime/error.h"
+
+namespace feedmill {
+namespace {
+
+void run(const TileLoop& loop, const void* in, void* out, int64_t count) {
+  with_context(loop.op_name, [&] { loop.run(in, out, count); });
+}
+
+}  // namespace
+
+Array run_tile_loops(Array values, std::span<const TileLoop> loops) {
+  if (loops.empty()) return values;
+  const DType dtype = loops.back().result;
+  const bool in_place = dtype == values.dtype() && values.items().is_unique();
+  Array result = in_place ? values : Array::allocate(dtype, values.size());
+  constexpr int64_t kTileBytes = kTileValues * item_size(DType::complex128);
+  alignas(64) std::array<std::array<std::byte, kTileBytes>, 2> scratch;
+  for (int64_t done = 0; done < values.size(); done += kTileValues) {
+    const int64_t count = std::min(kTileValues, values.size() - done);
+    const std::byte* in = values.data() + done * item_size(values.dtype());
+    for (size_t i = 0; i + 1 < loops.size(); in = scratch[i++ % 2].data()) {
+      run(loops[i], in, scratch[i % 2].data(), count);
+    }
+    run(loops.back(), in, result.mutable_data() + done * item_size(dtype), count);
+  }
+  return result;
+}
+
+}  // namespace feedmill
