@@ -20,11 +20,16 @@ Array run_tile_loops(Array values, std::span<const TileLoop> loops) {
   alignas(64) std::array<std::array<std::byte, kTileBytes>, 2> scratch;
   for (int64_t done = 0; done < values.size(); done += kTileValues) {
     const int64_t count = std::min(kTileValues, values.size() - done);
+    std::byte* const out = result.mutable_data() + done * item_size(dtype);
+    // The output's cache lines arrive while the earlier loops compute.
+    for (int64_t byte = 0; loops.size() > 1 && byte < count * item_size(dtype); byte += 64) {
+      __builtin_prefetch(out + byte, 1);
+    }
     const std::byte* in = values.data() + done * item_size(values.dtype());
     for (size_t i = 0; i + 1 < loops.size(); in = scratch[i++ % 2].data()) {
       run(loops[i], in, scratch[i % 2].data(), count);
     }
-    run(loops.back(), in, result.mutable_data() + done * item_size(dtype), count);
+    run(loops.back(), in, out, count);
   }
   return result;
 }

@@ -68,7 +68,7 @@ struct ScatterTask : Task {
     const int64_t last_complete = keys.complete_buckets(end()) - 1;
     std::array<std::vector<Range>, Keys::kOpenBuckets + 1> members;
     std::array<std::vector<uint64_t>, Keys::kOpenBuckets + 1> member_keys;
-    for (int64_t row = 0; row < block.rows; ++row) {
+    for (int64_t row = 0; row < chunk.rows; ++row) {
       const uint64_t key = keys.of(chunk.start.position + row);
       if (keys.bucket_of(key) < first_bucket) continue;  // It was emitted before the restore.
       const int64_t slot = std::max<int64_t>(keys.bucket_of(key) - last_complete, 0);
@@ -78,8 +78,9 @@ struct ScatterTask : Task {
     int64_t bytes = 0;
     for (int64_t slot = 0; slot < std::ssize(members); ++slot) {
       if (members[slot].empty()) continue;
-      pieces.push_back(
-          {last_complete + slot, std::move(member_keys[slot]), join(block, members[slot])});
+      const bool is_whole = std::ssize(members[slot]) == chunk.rows;
+      pieces.push_back({last_complete + slot, std::move(member_keys[slot]),
+                        is_whole ? block : join(block, members[slot])});
       bytes += pieces.back().block.nbytes();
     }
     return bytes;
@@ -100,19 +101,20 @@ class Round {
 
   int64_t rows() const { return rows_; }
 
-  Block gather(int64_t begin, int64_t count) {
+  /// Adds the rows [begin, begin + count) to what a `join` will copy.
+  void select(int64_t begin, int64_t count, std::vector<const Block*>& sources, std::vector<Range>& ranges) {
     std::call_once(sorted_, [this] { sort(); });
     // Naming every piece would cost more than the copy when there are few rows.
     const bool all_pieces = std::ssize(pieces_) <= count;
-    std::vector<const Block*> sources;
+    const int64_t first_source = std::ssize(sources);
     for (size_t i = 0; all_pieces && i < pieces_.size(); ++i) sources.push_back(&pieces_[i].block);
-    std::vector<Range> ranges(count);
+    ranges.resize(ranges.size() + count);
+    Range* out = &*(ranges.end() - count);
     for (int64_t i = 0; i < count; ++i) {
       const Entry& entry = order_[begin + i];
-      ranges[i] = {all_pieces ? entry.piece : i, entry.row, 1};
+      out[i] = {first_source + (all_pieces ? entry.piece : i), entry.row, 1};
       if (!all_pieces) sources.push_back(&pieces_[entry.piece].block);
     }
-    return join(sources, ranges);
   }
 
  private:
@@ -156,6 +158,19 @@ class Round {
   std::vector<Entry> order_;
 };
 
+struct RoundPart {
+  std::shared_ptr<Round> round;
+  int64_t begin;
+  int64_t count;
+};
+
+Block gather(const std::vector<RoundPart>& parts) {
+  std::vector<const Block*> sources;
+  std::vector<Range> ranges;
+  for (const RoundPart& part : parts) part.round->select(part.begin, part.count, sources, ranges);
+  return join(sources, ranges);
+}
+
 struct Progress {
   int64_t emitted_buckets = 0;
 };
@@ -173,23 +188,35 @@ class ShuffleCursor : public Cursor {
 
  private:
   Poll<Chunk> produce(int64_t max_rows) override {
+    Chunk chunk;
+    std::vector<RoundPart> parts;
+    while (chunk.rows < max_rows && has_round(position() + chunk.rows)) {
+      if (parts.empty()) chunk.start.anchor = anchor_;
+      const int64_t begin = position() + chunk.rows - anchor_->position;
+      const int64_t count = std::min(max_rows - chunk.rows, round_->rows() - begin);
+      parts.push_back({round_, begin, count});
+      chunk.rows += count;
+      if (begin + count == round_->rows()) round_.reset();
+    }
+    if (parts.empty()) return ended_ ? NoValue::end : NoValue::pending;
+    chunk.make = [parts = std::move(parts)] { return gather(parts); };
+    return chunk;
+  }
+
+  /// Starts a round at `position` if none is under way, and if the input so far allows it.
+  bool has_round(int64_t position) {
     while (!round_) {
       if (!buckets_.empty() && (ended_ || buckets_.begin()->first < complete_buckets_)) {
-        start_round(ended_ ? buckets_.begin()->first + 1 : complete_buckets_);
+        start_round(position, ended_ ? buckets_.begin()->first + 1 : complete_buckets_);
         break;
       }
-      if (ended_) return NoValue::end;
+      if (ended_) return false;
       auto task = window_.take<ScatterTask>();
-      if (task.is_pending()) return NoValue::pending;
+      if (task.is_pending()) return false;
       ended_ = task.is_end();
       if (task) receive(**task);
     }
-    const int64_t begin = position() - anchor_->position;
-    const int64_t rows = std::min(max_rows, round_->rows() - begin);
-    Chunk chunk{
-        rows, {.anchor = anchor_}, [=, round = round_] { return round->gather(begin, rows); }};
-    if (begin + rows == round_->rows()) round_.reset();
-    return chunk;
+    return true;
   }
 
   void receive(ScatterTask& task) {
@@ -198,11 +225,11 @@ class ShuffleCursor : public Cursor {
     input_starts_.push_back(task.chunk.start);
   }
 
-  void start_round(int64_t end_bucket) {
+  void start_round(int64_t position, int64_t end_bucket) {
     const int64_t oldest = keys_.first_position(progress_.emitted_buckets);
     while (input_starts_.size() > 1 && input_starts_[1].position <= oldest)
       input_starts_.pop_front();
-    anchor_ = make_anchor(position(), progress_, {{oldest, input_starts_[0].anchor}});
+    anchor_ = make_anchor(position, progress_, {{oldest, input_starts_[0].anchor}});
     std::vector<Piece> pieces;
     for (; !buckets_.empty() && buckets_.begin()->first < end_bucket;
          buckets_.erase(buckets_.begin())) {
