@@ -3,6 +3,8 @@
 #define NPY_NO_DEPRECATED_API NPY_1_25_API_VERSION
 #include <numpy/arrayobject.h>
 
+#include <algorithm>
+
 namespace feedmill::python {
 namespace {
 
@@ -102,6 +104,13 @@ bool is_python_number(nb::handle object) {
          PyComplex_CheckExact(object.ptr());
 }
 
+bool holds_only_ints(nb::handle object) {
+  if (!is_sequence(object)) return PyLong_Check(object.ptr());
+  const std::span items(PySequence_Fast_ITEMS(object.ptr()),
+                        PySequence_Fast_GET_SIZE(object.ptr()));
+  return std::all_of(items.begin(), items.end(), holds_only_ints);
+}
+
 Value from_list(nb::handle list, Sharing sharing) {
   nb::handle first = list;
   for (int depth = 0; depth <= NPY_MAXDIMS && is_sequence(first) && nb::len(first) > 0; ++depth) {
@@ -110,6 +119,10 @@ Value from_list(nb::handle list, Sharing sharing) {
   if (text_of(first)) return from_objects(list);  // NumPy's own strings drop trailing zero bytes.
   try {
     Tensor tensor = from_array(list, sharing);
+    if (tensor.dtype() == DType::float64 && PyLong_Check(first.ptr()) && holds_only_ints(list)) {
+      // NumPy rounds them to floats if some are beyond int64.
+      return from_array(contiguous(list, PyArray_DescrFromType(NPY_UINT64)), Sharing::always);
+    }
     return is_sequence(first) || is_python_number(first) ? Value::literal(std::move(tensor))
                                                          : tensor;
   } catch (const nb::python_error& error) {

@@ -10,6 +10,7 @@ from ._dtypes import DTypeLike, to_core
 from ._expr import Expr
 from ._iterator import Iterator
 from ._sparse_tensor import SparseTensor
+from ._specs import dense_specs
 
 AUTOTUNE = -1
 INFINITE_CARDINALITY = -1
@@ -77,7 +78,8 @@ class Dataset:
     @staticmethod
     def from_generator(
         generator: Callable[..., Iterable[Any]],
-        *,
+        output_types: object = None,
+        output_shapes: object = None,
         args: Iterable[object] | None = None,
         output_signature: object = None,
     ) -> "Dataset":
@@ -85,12 +87,17 @@ class Dataset:
 
         Without `output_signature`, the first element fixes the structure, dtypes and ranks. A
         restore reads the generator again from its start, so it must yield the same each time.
+        `output_types` and `output_shapes` are tf.data's older way to give dense specs.
         """
         if not callable(generator):
             raise TypeError(
                 "from_generator: generator must be a function that returns an iterable, "
                 f"not {type(generator).__name__}"
             )
+        if output_types is not None and output_signature is None:
+            output_signature = dense_specs(output_types, output_shapes)
+        elif output_types is not None or output_shapes is not None:
+            raise TypeError("from_generator: give output_signature or output_types, and only one")
         start = functools.partial(generator, *(() if args is None else args))
         return Dataset(_core.from_generator(start, output_signature), (start,))
 

@@ -2,12 +2,12 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
 from . import _dtypes
-from ._operand import Operand, apply, given, subscript
+from ._operand import Operand, apply, binary, given, subscript
 
 
 class RaggedTensor(Operand):
@@ -17,6 +17,9 @@ class RaggedTensor(Operand):
     """
 
     __slots__ = ("_flat_values", "_nested_row_splits")
+    __hash__ = object.__hash__
+    __eq__ = binary("equal")
+    __ne__ = binary("not_equal")
     _flat_values: "np.ndarray[Any, Any]"
     _nested_row_splits: "tuple[np.ndarray[Any, np.dtype[np.int64]], ...]"
 
@@ -94,11 +97,25 @@ class RaggedTensor(Operand):
             rows = [rows[begin:end] for begin, end in itertools.pairwise(splits.tolist())]
         return rows
 
+    def __bool__(self) -> NoReturn:
+        raise TypeError("a RaggedTensor is neither true nor false; use nrows() or to_list()")
+
     def __len__(self) -> int:
         return self.nrows()
 
     def __getitem__(self, key: int | slice) -> Any:
-        return subscript(self, key)
+        # An op validates all that it gets, so it gets only the rows in question.
+        rows = range(self.nrows())[key]
+        if isinstance(rows, range) and rows.step != 1:
+            return subscript(self, key)
+        begin, end = (rows, rows + 1) if isinstance(rows, int) else (rows.start, rows.stop)
+        nested = []
+        for splits in self._nested_row_splits:
+            window = splits[begin : max(begin, end) + 1]
+            nested.append(window - window[:1])
+            begin, end = window[0], window[-1]
+        part = RaggedTensor.from_nested_row_splits(self._flat_values[begin:end], nested)
+        return subscript(part, 0) if isinstance(rows, int) else part
 
     def __iter__(self) -> Iterator[Any]:
         from ._dataset import Dataset  # noqa: PLC0415 (it imports this module)

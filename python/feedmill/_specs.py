@@ -95,6 +95,16 @@ def _spec_of(value: object) -> _Spec:
     return TensorSpec(array.shape, _dtypes.of_array(array))
 
 
+def dense_specs(dtypes: Any, shapes: Any) -> object:
+    """TensorSpecs in the structure of `dtypes`. `shapes` has that structure too, or is None."""
+    if isinstance(dtypes, dict):
+        return {key: dense_specs(dtypes[key], shapes and shapes[key]) for key in dtypes}
+    if isinstance(dtypes, tuple):
+        pairs = zip(dtypes, [None] * len(dtypes) if shapes is None else shapes, strict=True)
+        return tuple(dense_specs(dtype, shape) for dtype, shape in pairs)
+    return TensorSpec(shapes, dtypes)
+
+
 def make_spec(kind: int, dtype: str, dims: list[int] | None, ragged_rank: int) -> _Spec:
     shape = None if dims is None else [None if size < 0 else size for size in dims]
     if kind == RaggedTensorSpec._kind:

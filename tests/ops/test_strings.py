@@ -90,11 +90,14 @@ def test_vocabulary_buckets_are_tensorflows():
 
 
 def test_vocabulary_from_a_file(tmp_path):
-    (tmp_path / "words").write_bytes(b"\xef\xbb\xbfa\r\nb c\r\n")
+    (tmp_path / "words").write_bytes(b"\xef\xbb\xbfa\r\nb c\r\n\r\n")
     vocabulary = fm.Vocabulary.from_file(tmp_path / "words", first_id=4, default=3, dtype="int32")
     ids = vocabulary.lookup(["b c", "z", "a"])
     assert (len(vocabulary), ids.dtype, ids.tolist()) == (2, np.int32, [5, 3, 4])
     assert vocabulary.reverse_lookup([5, 4]).tolist() == [b"b c", b"a"]
+    (tmp_path / "words").write_text("a\n\nb\n")
+    with pytest.raises(fm.DataError, match="words: line 2 is blank"):
+        fm.Vocabulary.from_file(tmp_path / "words")
 
 
 @pytest.mark.parametrize(

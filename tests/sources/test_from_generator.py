@@ -59,7 +59,7 @@ def test_a_generator_that_fails_while_it_is_read_again_is_no_end():
     with iter(dataset) as iterator:
         assert [next(iterator) for _ in range(4)] == [0, 1, 2, 3]
     limit[0] = 1
-    with pytest.raises(fm.DataError, match="ended after 2 elements, .* saved after 4"):
+    with pytest.raises(fm.DataError, match=r"ended after 2 elements, .* saved after 4"):
         next(dataset.iterator(state=iterator.save()))
 
 
@@ -74,3 +74,12 @@ def test_a_signature_may_leave_the_rank_open_and_take_tuples_as_tensors():
 def test_a_generator_object_is_refused():
     with pytest.raises(TypeError, match="must be a function that returns an iterable"):
         fm.Dataset.from_generator(iter([1]))
+
+
+def test_output_types_and_shapes_give_dense_specs():
+    types, shapes = ("int8", {"a": fm.string}), ([None], {"a": []})
+    assert fm.Dataset.from_generator(list, types, shapes).element_spec == (
+        fm.TensorSpec([None], "int8"),
+        {"a": fm.TensorSpec([], fm.string)},
+    )
+    assert fm.Dataset.from_generator(list, "int8").element_spec == fm.TensorSpec(None, "int8")

@@ -1,5 +1,7 @@
+import bz2
 import gzip
 import itertools
+import lzma
 import os
 import pathlib
 
@@ -34,6 +36,7 @@ def many_lines(count=40_000):
         b"a\rb\nc",
         b"\xff\0 \t\n",
         b"a\n\r",
+        b"BZh9 is text",
         b"x" * 700_000 + b"\ny",
     ],
     ids=lambda content: repr(content[:12]),
@@ -78,8 +81,10 @@ def test_files_as_people_save_them_read_and_resume(tmp_path, encode):
     [
         ("a\nb".encode("utf-16"), "UTF-16; convert it"),
         (gzip.compress(b"a"), "compressed with gzip"),
+        (bz2.compress(b"a"), "compressed with bzip2"),
+        (lzma.compress(b"a"), "compressed with xz"),
     ],
-    ids=["utf16", "gzip"],
+    ids=["utf16", "gzip", "bzip2", "xz"],
 )
 def test_a_file_that_would_be_misread_is_refused(tmp_path, content, message):
     with pytest.raises(fm.DataError, match=message):

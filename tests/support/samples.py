@@ -5,8 +5,8 @@ import numpy as np
 from model import Ragged, Row, Sparse
 
 DTYPES = [
-    *("bool int8 int16 int32 int64 uint8 uint16 uint32 uint64".split()),
-    *("float16 bfloat16 float32 float64 complex64 complex128 string".split()),
+    *(["bool", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64"]),
+    *(["float16", "bfloat16", "float32", "float64", "complex64", "complex128", "string"]),
 ]
 
 

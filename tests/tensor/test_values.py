@@ -148,3 +148,9 @@ def test_ragged_constant_is_tensorflows(lists, ragged_rank):
     assert_same(
         *(module.constant(lists, ragged_rank=ragged_rank) for module in (fm.ragged, tf.ragged))
     )
+
+
+def test_large_ints_are_never_rounded():
+    assert fm.constant([1, 2**63 + 1]).tolist() == [1, 2**63 + 1]
+    with pytest.raises(OverflowError):
+        fm.constant([-1, 2**63 + 1])

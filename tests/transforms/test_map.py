@@ -90,5 +90,5 @@ def test_assigned_fields_see_the_ones_before():
 
 
 def test_a_predicate_must_give_a_bool():
-    with pytest.raises(TypeError, match="filter, element 0: .* scalar bool, not dense int64"):
+    with pytest.raises(TypeError, match=r"filter, element 0: .* scalar bool, not dense int64"):
         list(fm.Dataset.range(3).filter(lambda x: x % 2))

@@ -22,6 +22,15 @@ Seed Seed::given_or_drawn(std::optional<int64_t> given) {
   return {std::uniform_int_distribution<uint64_t>()(entropy), true};
 }
 
+Operator Operator::tuning(std::string name, const Dataset& input) {
+  return {.name = std::move(name),
+          .inputs = {input},
+          .cardinality = input.cardinality(),
+          .indexable = input.is_indexable(),
+          .only_tunes = true,
+          .open = [=](const Pass& pass) { return input.open(pass); }};
+}
+
 void Node::for_each(const std::function<void(const Node&)>& visit) const {
   for (const Dataset& input : op.inputs) input.node().for_each(visit);
   visit(*this);

@@ -44,6 +44,9 @@ struct Operator {
   std::vector<StoreUse> store_uses = {};
 
   std::function<CursorPtr(const Pass& pass)> open;
+
+  /// One that gives the elements of `input` as they are, to be told how to run them.
+  static Operator tuning(std::string name, const Dataset& input);
 };
 
 /// An operator in a pipeline.

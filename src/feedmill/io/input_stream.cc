@@ -7,6 +7,19 @@
 #include "feedmill/runtime/error.h"
 
 namespace feedmill {
+namespace {
+
+/// The name of a format whose bytes must not be taken for content, or "".
+std::string_view other_compression(LocalFile& file) {
+  const std::string head(file.peek(4));
+  if (head.starts_with("\x1f\x8b\x08")) return "gzip";
+  if (head == "\xfd\x37\x7a\x58") return "xz";
+  if (head == "PK\x03\x04") return "zip";
+  if (head.starts_with("BZh") && file.peek(10).ends_with("1AY&SY")) return "bzip2";
+  return "";
+}
+
+}  // namespace
 
 void InputStream::skip(int64_t count) {
   std::vector<char> scratch(size_t{1} << 16);
@@ -19,11 +32,11 @@ void InputStream::skip(int64_t count) {
 
 std::unique_ptr<InputStream> open_input(const std::string& path, std::stop_token stop) {
   auto file = std::make_unique<LocalFile>(path, stop);
-  const std::string_view head = file->peek(4);
-  if (head.starts_with("\x1f\x8b\x08")) {
-    throw data_error("the file is compressed with gzip; only plain and zstd files can be read");
+  if (starts_like_zstd(file->peek(4))) return decompress_zstd(std::move(file));
+  if (const std::string_view format = other_compression(*file); !format.empty()) {
+    throw data_error("the file is compressed with {}; only plain and zstd files can be read",
+                     format);
   }
-  if (starts_like_zstd(head)) return decompress_zstd(std::move(file));
   return file;
 }
 

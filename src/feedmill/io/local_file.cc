@@ -31,13 +31,13 @@ LocalFile::LocalFile(const std::string& path, std::stop_token stop)
 LocalFile::~LocalFile() { close(descriptor_); }
 
 std::string_view LocalFile::peek(int64_t count) {
-  peeked_.resize(count);
-  int64_t filled = 0;
+  int64_t filled = std::ssize(peeked_);
+  peeked_.resize(std::max(count, filled));
   for (int64_t got = 1; filled < count && got > 0; filled += got) {
     got = read_descriptor(std::span(peeked_).subspan(filled));
   }
   peeked_.resize(filled);
-  return peeked_;
+  return std::string_view(peeked_).substr(0, count);
 }
 
 int64_t LocalFile::read(std::span<char> into) {

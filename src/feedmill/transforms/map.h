@@ -31,8 +31,4 @@ inline Transform map(std::initializer_list<Nest<Expr>::Field> fields) {
 /// Replaces each element by the function's result. An exception takes the element's place.
 Transform map(ElementFunction function, const CallOptions& options = {});
 
-/// Sets one field of each element, which must be a dict, from the whole element.
-Transform assign(std::string field, const Expr& expression);
-Transform assign(std::string field, ElementFunction function, const CallOptions& options = {});
-
 }  // namespace feedmill

@@ -102,7 +102,8 @@ class Round {
   int64_t rows() const { return rows_; }
 
   /// Adds the rows [begin, begin + count) to what a `join` will copy.
-  void select(int64_t begin, int64_t count, std::vector<const Block*>& sources, std::vector<Range>& ranges) {
+  void select(int64_t begin, int64_t count, std::vector<const Block*>& sources,
+              std::vector<Range>& ranges) {
     std::call_once(sorted_, [this] { sort(); });
     // Naming every piece would cost more than the copy when there are few rows.
     const bool all_pieces = std::ssize(pieces_) <= count;

@@ -117,7 +117,16 @@ Vocabulary::Vocabulary(const Tensor& tokens, const VocabularyOptions& options)
 
 Vocabulary Vocabulary::from_file(const std::string& path, const VocabularyOptions& options) {
   const Array lines = read_lines(path);
-  return with_context(path, [&] { return Vocabulary(Tensor(lines, {lines.size()}), options); });
+  int64_t count = lines.size();
+  while (count > 0 && lines.string_at(count - 1).empty()) --count;
+  for (int64_t line = 0; line < count; ++line) {
+    if (!lines.string_at(line).empty()) continue;
+    // Whether it counts decides the id of every later token.
+    throw data_error("{}: line {} is blank; remove it, or give the tokens as a list", path,
+                     line + 1);
+  }
+  return with_context(path,
+                      [&] { return Vocabulary(Tensor(lines.slice(0, count), {count}), options); });
 }
 
 }  // namespace feedmill
