@@ -118,8 +118,8 @@ sources = files(
 feedmill_library = static_library(
   'feedmill',
   sources,
-  # At -O2, g++ vectorizes only loops whose length it knows.
-  cpp_args: cpp.get_supported_arguments('-fvect-cost-model=dynamic'),
+  # Unless asked, g++ at -O2 vectorizes only loops whose length it knows.
+  cpp_args: ['-ftree-vectorize', '-fno-math-errno'],
   dependencies: public_dependencies + private_dependencies,
   gnu_symbol_visibility: 'hidden',
   pic: true,

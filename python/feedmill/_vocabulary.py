@@ -38,7 +38,7 @@ class Vocabulary:
         num_oov_buckets: int = 0,
         dtype: DTypeLike = "int64",
     ) -> Self:
-        """Reads one token a line. Blank lines are allowed only at the end."""
+        """Reads one token a line, less trailing white space. Only the last lines may be blank."""
         vocabulary = cls.__new__(cls)
         settings = first_id, default, num_oov_buckets, to_core(dtype)
         vocabulary._table = _core.Vocabulary.from_file(os.fsencode(path), settings)

@@ -90,7 +90,7 @@ def test_vocabulary_buckets_are_tensorflows():
 
 
 def test_vocabulary_from_a_file(tmp_path):
-    (tmp_path / "words").write_bytes(b"\xef\xbb\xbfa\r\nb c\r\n\r\n")
+    (tmp_path / "words").write_bytes(b"\xef\xbb\xbfa \r\nb c\r\n\t\r\n")
     vocabulary = fm.Vocabulary.from_file(tmp_path / "words", first_id=4, default=3, dtype="int32")
     ids = vocabulary.lookup(["b c", "z", "a"])
     assert (len(vocabulary), ids.dtype, ids.tolist()) == (2, np.int32, [5, 3, 4])

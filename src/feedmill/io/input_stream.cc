@@ -31,7 +31,7 @@ void InputStream::skip(int64_t count) {
 }
 
 std::unique_ptr<InputStream> open_input(const std::string& path, std::stop_token stop) {
-  auto file = std::make_unique<LocalFile>(path, stop);
+  auto file = std::make_unique<LocalFile>(path, std::move(stop));
   if (starts_like_zstd(file->peek(4))) return decompress_zstd(std::move(file));
   if (const std::string_view format = other_compression(*file); !format.empty()) {
     throw data_error("the file is compressed with {}; only plain and zstd files can be read",

@@ -67,9 +67,9 @@ HWY_INLINE auto result_of(T a, T b) {
   } else if constexpr (F == Binary::pow) {
     return power(a, b);
   } else if constexpr (F == Binary::minimum) {
-    return (a < b) | (a != a) ? a : b;  // NaN on either side wins.
+    return is_nan(a) ? a : (a < b ? a : b);  // NaN on either side wins.
   } else if constexpr (F == Binary::maximum) {
-    return (a > b) | (a != a) ? a : b;
+    return is_nan(a) ? a : (a > b ? a : b);
   } else if constexpr (F == Binary::equal) {
     return a == b;
   } else if constexpr (F == Binary::not_equal) {

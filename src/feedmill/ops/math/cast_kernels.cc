@@ -19,7 +19,7 @@ HWY_INLINE To cast_one(From x) {
   } else if constexpr (std::is_same_v<To, BFloat16>) {
     const auto bits = std::bit_cast<uint32_t>(x);
     const uint32_t nearest_even = bits + 0x7fff + ((bits >> 16) & 1);
-    return static_cast<BFloat16>((x != x ? bits | 0x400000 : nearest_even) >> 16);
+    return static_cast<BFloat16>((is_nan(x) ? bits | 0x400000 : nearest_even) >> 16);
   } else if constexpr (std::is_same_v<To, bool>) {
     return x != From{};
   } else if constexpr (kIsComplex<From> && !kIsComplex<To>) {
@@ -29,7 +29,7 @@ HWY_INLINE To cast_one(From x) {
     using Limits = std::numeric_limits<To>;
     if (x >= static_cast<From>(Limits::max())) return Limits::max();
     if (x <= static_cast<From>(Limits::min())) return Limits::min();
-    return x != x ? 0 : static_cast<To>(x);
+    return is_nan(x) ? 0 : static_cast<To>(x);
   } else {
     return static_cast<To>(x);
   }

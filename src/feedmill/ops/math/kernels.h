@@ -51,6 +51,12 @@ Result visit_number(DType dtype, const Visitor& visitor) {
 }
 
 template <class T>
+constexpr bool is_nan(T x) {
+  if constexpr (std::is_floating_point_v<T>) return __builtin_isnan(x);
+  return false;
+}
+
+template <class T>
 inline constexpr bool kIsComplex = is_complex(dtype_of<T>());
 
 }  // namespace feedmill

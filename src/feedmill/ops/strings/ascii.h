@@ -11,9 +11,13 @@ constexpr std::string_view without_leading_space(std::string_view text) {
   return text;
 }
 
-constexpr std::string_view stripped(std::string_view text) {
+constexpr std::string_view without_trailing_space(std::string_view text) {
   while (!text.empty() && is_ascii_space(text.back())) text.remove_suffix(1);
-  return without_leading_space(text);
+  return text;
+}
+
+constexpr std::string_view stripped(std::string_view text) {
+  return without_leading_space(without_trailing_space(text));
 }
 
 }  // namespace feedmill

@@ -116,9 +116,10 @@ Vocabulary::Vocabulary(const Tensor& tokens, const VocabularyOptions& options)
 }
 
 Vocabulary Vocabulary::from_file(const std::string& path, const VocabularyOptions& options) {
-  const Array lines = read_lines(path);
+  const Array lines = map_strings(read_lines(path), without_trailing_space);
   int64_t count = lines.size();
   while (count > 0 && lines.string_at(count - 1).empty()) --count;
+  if (count == 0) throw data_error("{}: the file holds no token", path);
   for (int64_t line = 0; line < count; ++line) {
     if (!lines.string_at(line).empty()) continue;
     // Whether it counts decides the id of every later token.

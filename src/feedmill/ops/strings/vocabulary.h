@@ -18,7 +18,7 @@ class Vocabulary {
  public:
   /// Throws if a token is repeated.
   explicit Vocabulary(const Tensor& tokens, const VocabularyOptions& options = {});
-  /// One token a line. Blank lines are allowed only at the end.
+  /// One token a line, less trailing white space. Only the last lines may be blank.
   static Vocabulary from_file(const std::string& path, const VocabularyOptions& options = {});
 
   /// The number of tokens.
