@@ -7,12 +7,13 @@ public_dependencies = [
 ]
 private_dependencies = [
   dependency('libhwy'),
+  dependency('libhwy-contrib'),
   dependency('libzstd'),
   dependency('re2'),
   dependency('tbb'),
   cpp.find_library('farmhash', has_headers: ['farmhash.h']),
 ]
-foreach header : ['fast_float/fast_float.h', 'protozero/version.hpp']
+foreach header : ['fast_float/fast_float.h', 'highwayhash/sip_hash.h', 'protozero/version.hpp']
   cpp.has_header(header, required: true)
 endforeach
 
@@ -37,6 +38,7 @@ sources = files(
   'feedmill/ops/array/pad_along_dimension.cc',
   'feedmill/ops/array/pad_rows.cc',
   'feedmill/ops/array/stack.cc',
+  'feedmill/ops/array/take.cc',
   'feedmill/ops/effects.cc',
   'feedmill/ops/expr.cc',
   'feedmill/ops/fingerprint.cc',
@@ -46,15 +48,29 @@ sources = files(
   'feedmill/ops/math/cast.cc',
   'feedmill/ops/math/cast_kernels.cc',
   'feedmill/ops/math/elementwise.cc',
+  'feedmill/ops/math/flat.cc',
   'feedmill/ops/math/unary_kernels.cc',
   'feedmill/ops/op.cc',
   'feedmill/ops/program.cc',
   'feedmill/ops/ragged/members.cc',
   'feedmill/ops/ragged/stack.cc',
+  'feedmill/ops/ragged/view.cc',
+  'feedmill/ops/ragged/writer.cc',
   'feedmill/ops/random/permutation.cc',
+  'feedmill/ops/sparse/arithmetic.cc',
+  'feedmill/ops/sparse/concat.cc',
   'feedmill/ops/sparse/convert.cc',
+  'feedmill/ops/sparse/cross.cc',
+  'feedmill/ops/sparse/entries.cc',
+  'feedmill/ops/sparse/fill_empty_rows.cc',
+  'feedmill/ops/sparse/gradients.cc',
+  'feedmill/ops/sparse/matmul.cc',
+  'feedmill/ops/sparse/matmul_kernels.cc',
   'feedmill/ops/sparse/members.cc',
   'feedmill/ops/sparse/order.cc',
+  'feedmill/ops/sparse/reduce.cc',
+  'feedmill/ops/sparse/reindex.cc',
+  'feedmill/ops/sparse/select.cc',
   'feedmill/ops/sparse/stack.cc',
   'feedmill/ops/strings/regex.cc',
   'feedmill/ops/strings/space_bits.cc',

@@ -26,8 +26,8 @@ def pad_along_dimension(
 ) -> Any:
     """Puts pads before and after the values along `axis`.
 
-    A pad is dense, and has the shape of `data` from `axis` inward, with its own length along
-    `axis`. For ragged data, `axis` is the innermost ragged one or a dense one inside it.
+    A pad has the shape of `data` from `axis` inward, with its own length along `axis`. Both may be
+    dense or ragged.
     """
     return apply(
         "pad_along_dimension",

@@ -15,6 +15,29 @@ TEST(Ops, RunAtOnceOnValuesAndLaterOnExpressions) {
   EXPECT_THAT([&] { fm::evaluate(later, x); }, FailsWith(R"(no field "x")"));
 }
 
+TEST(Ops, SparseOnesTakeTheirOptions) {
+  namespace sp = fm::sparse;
+  const fm::SparseTensor x = staircase(3);  // [[0, 0, 0], [1, 0, 0], [2, 2, 0]]
+  const auto dense = [](const fm::Element& e) {
+    return values_of<int64_t>(sp::to_dense(e).dense());
+  };
+  const auto plain = [](const fm::Element& e) { return values_of<int64_t>(e.dense()); };
+  EXPECT_THAT(plain(sp::reduce_sum(sp::add(x, x, 3), {.axis = fm::Shape{1}})),
+              ElementsAre(0, 0, 8));
+  EXPECT_THAT(plain(sp::reduce_max(sp::transpose(x), {.axis = fm::Shape{1}})),
+              ElementsAre(2, 2, 0));
+  EXPECT_THAT(plain(sp::sparse_dense_matmul(x, fm::Tensor::of<int64_t>({1, 1, 1}, {3, 1}),
+                                            {.adjoint_a = true})),
+              ElementsAre(3, 2, 0));
+  EXPECT_THAT(dense(sp::slice(sp::cwise_mul(x, 5), std::vector{1, 0}, std::vector{9, 1})),
+              ElementsAre(5, 10));
+  EXPECT_THAT(dense(sp::split(sp::fill_empty_rows(x, 7)[0], 3, 0)[0]), ElementsAre(7, 0, 0));
+  EXPECT_EQ(sp::concat(1, std::vector{x, x}).sparse().dense_shape(), (fm::Shape{3, 6}));
+  EXPECT_EQ(sp::cross(std::vector{x, x}, "-").sparse().values().string_at(1), "2-2");
+  const fm::Expr hashed = sp::cross_hashed(std::vector{fm::element()}, {.num_buckets = 1});
+  EXPECT_THAT(values_of<int64_t>(fm::evaluate(hashed, x).sparse().values()), ElementsAre(0, 0, 0));
+}
+
 TEST(Ops, ExpressionsHaveADepthLimitAndShareTheirNodes) {
   fm::Expr doubled = fm::element();
   for (int i = 0; i < 62; ++i) doubled = doubled + doubled;

@@ -112,7 +112,7 @@ def test_sparse_and_ragged_operands_keep_their_structure():
     sparse, ragged = fm.SparseTensor([[2]], [3.0], [4]), fm.ragged.constant([[1, 2], [], [3]])
     assert (2 * sparse + 1).to_dense().tolist() == [0, 0, 7, 0]
     assert (ragged * ragged - 1).to_list() == [[0, 3], [], [8]]
-    with pytest.raises(fm.DataError, match="rows differ in length along axis 1"):
+    with pytest.raises(fm.DataError, match="sizes along axis 1 differ: 2 and 1"):
         ragged + fm.ragged.constant([[1], [2], [3]])
     with pytest.raises(TypeError, match="cannot be combined"):
         sparse + sparse

@@ -15,6 +15,26 @@ inline void expect_kind(const Spec& spec, Kind kind, std::string_view name) {
   }
 }
 
+inline void expect_not_sparse(const Spec& spec, std::string_view name) {
+  if (spec.kind == Kind::sparse) throw type_error("{} must be dense or ragged, not sparse", name);
+}
+
+inline void expect_one_sparse(const Spec& a, const Spec& b, bool both_may_be) {
+  const bool ragged = a.kind == Kind::ragged || b.kind == Kind::ragged;
+  if (ragged || (a.kind == b.kind && (a.kind == Kind::dense || !both_may_be))) {
+    throw type_error("one operand must be sparse and the other {}, but they are {} and {}",
+                     both_may_be ? "sparse or dense" : "dense", to_string(a), to_string(b));
+  }
+}
+
+inline void expect_numbers(const Spec& spec, std::string_view name, bool complex_too = true) {
+  if (!is_integer(spec.dtype) && !is_floating(spec.dtype) &&
+      !(complex_too && is_complex(spec.dtype))) {
+    throw type_error("{} must hold {}numbers, but is {}", name, complex_too ? "" : "real ",
+                     to_string(spec));
+  }
+}
+
 inline void expect_dtype(const Spec& spec, DType dtype, std::string_view name) {
   if (spec.dtype != dtype) {
     throw type_error("{} must be {}, but is {}", name, name_of(dtype), to_string(spec));
@@ -42,6 +62,16 @@ inline void expect_min_rank(const Spec& spec, int64_t rank, std::string_view nam
 inline void expect_scalar(const Spec& spec, std::string_view name) {
   expect_kind(spec, Kind::dense, name);
   expect_rank(spec, 0, name);
+}
+
+/// A dense vector of integers, whose `length` may be kUnknown.
+inline void expect_index_vector(const Spec& spec, int64_t length, std::string_view name) {
+  expect_kind(spec, Kind::dense, name);
+  expect_integers(spec, name);
+  if (!are_compatible(*spec.shape, {length})) {
+    throw argument_error("{} must have shape {}, but is {}", name, describe({length}),
+                         to_string(spec));
+  }
 }
 
 inline void expect_at_least(int64_t value, int64_t least, std::string_view name) {

@@ -84,4 +84,22 @@ auto call(Op op, const Args&... args) {
   return call_like<Args...>(Expr(std::move(op), {Expr(args)...}));
 }
 
+/// `call` for an op that takes any number of arguments.
+template <class X>
+auto call_on_all(Op op, const std::vector<X>& args) {
+  return call_like<X>(Expr(std::move(op), {args.begin(), args.end()}));
+}
+
+/// An op of `Arity` arguments and no attributes, as a function.
+template <size_t Arity>
+struct Function {
+  std::string_view name;
+
+  template <class... Args>
+    requires(sizeof...(Args) == Arity)
+  auto operator()(const Args&... args) const {
+    return call(Op(name), args...);
+  }
+};
+
 }  // namespace feedmill

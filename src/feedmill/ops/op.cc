@@ -23,6 +23,17 @@ struct AttributeText {
   std::string operator()(auto number) const { return fmt::format("{}", number); }
 };
 
+/// The data can decide a sparse result's rank, and a column has only one.
+void check_same_ranks(const Element& first, const Element& other) {
+  for (size_t leaf = 0; leaf < first.leaves().size(); ++leaf) {
+    const Value& value = first.leaves()[leaf];
+    if (value.kind() == Kind::sparse && value.parts()[kDenseShapePart].size() !=
+                                            other.leaves()[leaf].parts()[kDenseShapePart].size()) {
+      throw data_error("the results differ in rank");
+    }
+  }
+}
+
 }  // namespace
 
 void define_op(OpDefinition definition) {
@@ -61,6 +72,13 @@ Error Op::wrong_type(std::string_view name, const Attribute& expected) {
   return type_error("{} must be {}", name, kTypes.at(expected.index()));
 }
 
+std::vector<Spec> specs_of(std::span<const Value> values) {
+  std::vector<Spec> specs;
+  specs.reserve(values.size());
+  for (const Value& value : values) specs.push_back(value.spec());
+  return specs;
+}
+
 DenseColumn fill_values(const Call& call, size_t index) {
   if (index < call.args.size()) return call.args[index].stored();
   return DenseColumn::repeated({Array::zero(call.args[0].dtype()), {}}, call.rows);
@@ -84,6 +102,7 @@ Kernel per_element(std::function<Element(const Op&, std::span<const Value>)> fun
       args.clear();
       for (const Column& column : call.args) args.push_back(column.row(row));
       pointers.push_back(&results.emplace_back(function(call.op, args)));
+      check_same_ranks(results.front(), results.back());
     }
     return pack(pointers);
   };

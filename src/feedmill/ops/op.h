@@ -38,6 +38,7 @@ struct Call {
   const Op& op;
   std::span<Column> args;  ///< The kernel may take these apart.
   int64_t rows;
+  const ElementSpec& result;  ///< What the rule said of these arguments.
   Effects& effects;
 };
 
@@ -122,6 +123,9 @@ class Op {
 
 /// The kernel that calls a function of one element's arguments on each row in turn.
 Kernel per_element(std::function<Element(const Op& op, std::span<const Value> args)> function);
+
+/// For a kernel that runs its rule again on one element, whose shapes are all known.
+std::vector<Spec> specs_of(std::span<const Value> values);
 
 /// The scalars of the optional argument at `index`, or else zeros of the first argument's dtype.
 DenseColumn fill_values(const Call& call, size_t index);

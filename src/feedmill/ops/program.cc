@@ -74,7 +74,8 @@ struct ColumnDomain {
       arg.column = as_operand(std::move(arg.column), ragged_rank);
       specs.push_back(with_dtype(arg.column.spec(), dtype(arg)));
     }
-    with_context(op.name(), [&] { op.definition().rule(op, specs); });
+    const ElementSpec result =
+        with_context(op.name(), [&] { return op.definition().rule(op, specs); });
     if (Deferred* fused = try_to_fuse(op, args)) return std::move(*fused);
     std::vector<Column> columns;
     columns.reserve(args.size());
@@ -83,7 +84,7 @@ struct ColumnDomain {
       columns.push_back(std::move(arg.column));
     }
     return wrap(with_context(op.name(), [&] {
-      return op.definition().kernel({op, columns, rows, *effects});
+      return op.definition().kernel({op, columns, rows, result, *effects});
     }));
   }
 

@@ -27,6 +27,12 @@ struct Spec {
     return {Kind::ragged, dtype, std::move(shape), ragged_rank};
   }
 
+  /// Dense for 0, and else ragged, with the ragged dimensions made unknown.
+  static Spec with_ragged_rank(DType dtype, Shape shape, int64_t ragged_rank) {
+    for (int64_t axis = 1; axis <= ragged_rank; ++axis) shape[axis] = kUnknown;
+    return {ragged_rank > 0 ? Kind::ragged : Kind::dense, dtype, std::move(shape), ragged_rank};
+  }
+
   /// Requires a known rank.
   int64_t rank() const { return shape->rank(); }
   /// The kind of the values themselves, which is dense at ragged rank 0.

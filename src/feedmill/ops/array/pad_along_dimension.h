@@ -10,9 +10,8 @@ struct PadOptions {
   std::optional<Expr> right_pad = {};
 };
 
-/// Puts pads before and after the values along `axis`, as TensorFlow Text does. A pad is dense, and
-/// has the shape of `data` from `axis` inward, with its own length along `axis`. For ragged data,
-/// `axis` is the innermost ragged one or a dense one inside it.
+/// Puts pads before and after the values along `axis`, as TensorFlow Text does. A pad has the shape
+/// of `data` from `axis` inward, with its own length along `axis`. Both may be dense or ragged.
 template <class X>
 auto pad_along_dimension(const X& data, const PadOptions& options) {
   Op op("pad_along_dimension",

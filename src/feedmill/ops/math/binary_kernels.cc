@@ -60,6 +60,8 @@ HWY_INLINE auto result_of(T a, T b) {
     return static_cast<T>(unsigned{a} * b);
   } else if constexpr (F == Binary::multiply) {
     return a * b;
+  } else if constexpr (F == Binary::divide && std::is_integral_v<T>) {
+    return b == 0 || b == T(-1) ? floored<Binary::floordiv>(a, b) : static_cast<T>(a / b);
   } else if constexpr (F == Binary::divide) {
     return a / b;
   } else if constexpr (F == Binary::floordiv || F == Binary::floormod) {
@@ -84,6 +86,7 @@ HWY_INLINE auto result_of(T a, T b) {
 template <Binary F, class T>
 void loop(const void* a, const void* b, void* out, int64_t count) {
   using Result = decltype(result_of<F>(T{}, T{}));
+  HWY_UNROLL(4)
   for (int64_t i = 0; i < count; ++i) {
     static_cast<Result*>(out)[i] =
         result_of<F>(static_cast<const T*>(a)[i], static_cast<const T*>(b)[i]);
@@ -103,9 +106,7 @@ BinaryLoop loop_for(Binary function) {
   if (auto found = one_of<Wrapping<T>, add, subtract, multiply, equal, not_equal>(function)) {
     return found;
   }
-  if constexpr (!std::is_integral_v<T>) {
-    if (function == divide) return loop<divide, T>;
-  }
+  if (function == divide) return loop<divide, T>;
   if constexpr (kIsComplex<T>) {
     return one_of<T, pow>(function);
   } else {

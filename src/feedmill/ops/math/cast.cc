@@ -27,6 +27,11 @@ ElementSpec cast_rule(const Op& op, std::span<const Spec> args) {
 
 }  // namespace
 
+Shape shape_from(const Value& integers) {
+  const Array wide = cast_values(integers.dense().values(), DType::int64);
+  return Shape(Dims(wide.data<int64_t>(), wide.size()));
+}
+
 TileLoops cast_loops(DType from, DType to) {
   check_castable(from, to);
   if (from == to) return {};

@@ -11,6 +11,9 @@ auto cast(const X& x, DType dtype) {
   return call(Op("cast", {{"dtype", dtype}}), x);
 }
 
+/// The numbers of a dense vector of any integers.
+Shape shape_from(const Value& integers);
+
 /// The loops of `cast`: none, one, or two by way of float32.
 TileLoops cast_loops(DType from, DType to);
 

@@ -37,6 +37,7 @@ HWY_INLINE To cast_one(From x) {
 
 template <class From, class To>
 void cast_all(const void* in, void* out, int64_t count) {
+  HWY_UNROLL(4)
   for (int64_t i = 0; i < count; ++i) {
     static_cast<To*>(out)[i] = cast_one<To>(static_cast<const From*>(in)[i]);
   }

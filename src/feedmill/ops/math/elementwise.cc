@@ -3,13 +3,11 @@
 #include "feedmill/ops/checks.h"
 #include "feedmill/ops/math/broadcast.h"
 #include "feedmill/ops/math/cast.h"
-#include "feedmill/ops/math/kernels.h"
+#include "feedmill/ops/math/flat.h"
+#include "feedmill/ops/ragged/view.h"
 
 namespace feedmill {
 namespace {
-
-/// The 16-bit floats compute as float32.
-DType working_dtype(DType dtype) { return is_half(dtype) ? DType::float32 : dtype; }
 
 Error unsupported(const Spec& operand) {
   return type_error("{} is not supported; convert it with cast", name_of(operand.dtype));
@@ -35,8 +33,6 @@ void define_unary(const std::string& name, Unary function) {
   };
   define_op({.name = "math." + name, .rule = rule, .tile_loops = loops});
 }
-
-bool is_comparison(Binary function) { return function >= Binary::equal; }
 
 bool compares_strings(Binary function, DType dtype) {
   return dtype == DType::string && (function == Binary::equal || function == Binary::not_equal);
@@ -66,30 +62,11 @@ Spec combined_spec(const Spec& a, const Spec& b) {
       to_string(a), to_string(b));
 }
 
-void check_same_rows(const Column& a, const Column& b) {
-  for (int64_t level = 0; level < a.ragged_rank(); ++level) {
-    for (int64_t row = 0; row < a.rows(); ++row) {
-      const Dims left = a.splits(level).integers(row);
-      const Dims right = b.splits(level).integers(row);
-      if (!std::equal(left.begin(), left.end(), right.begin(), right.end())) {
-        throw data_error("the operands' rows differ in length along axis {}", level + 1);
-      }
-    }
-  }
-}
-
 Array compare_strings(const Array& a, const Array& b, bool want_equal) {
   Array out = Array::allocate(DType::boolean, a.size());
   for (int64_t i = 0; i < a.size(); ++i) {
     out.mutable_data<bool>()[i] = (a.string_at(i) == b.string_at(i)) == want_equal;
   }
-  return out;
-}
-
-Array run_loop(Binary function, const Array& a, const Array& b) {
-  const DType dtype = is_comparison(function) ? DType::boolean : a.dtype();
-  Array out = dtype == a.dtype() && a.items().is_unique() ? a : Array::allocate(dtype, a.size());
-  binary_loop(function, a.dtype())(a.data(), b.data(), out.mutable_data(), a.size());
   return out;
 }
 
@@ -108,7 +85,9 @@ TileLoops loops_with_scalar(Binary function, DType dtype, const Array& scalar,
 }
 
 Column combine(Binary function, Column& a, Column& b) {
-  if (a.kind == Kind::ragged && b.kind == Kind::ragged) check_same_rows(a, b);
+  for (int64_t row = 0; a.kind == Kind::ragged && b.kind == Kind::ragged && row < a.rows(); ++row) {
+    check_same_outer_shape({a, row}, {b, row}, a.ragged_rank() + 1);
+  }
   const DType dtype = a.dtype();
   Layout layout = broadcast_layouts(a.stored().layout, b.stored().layout);
   Array left = broadcast_values(DenseColumn(std::move(a.parts[0])), layout);
@@ -118,8 +97,8 @@ Column combine(Binary function, Column& a, Column& b) {
     out = compare_strings(left, right, function == Binary::equal);
   } else {
     const DType working = loop_dtype(function, dtype);
-    out = run_loop(function, cast_values(std::move(left), working),
-                   cast_values(std::move(right), working));
+    out = combine_values(function, cast_values(std::move(left), working),
+                         cast_values(std::move(right), working));
   }
   Column& result = a.kind != Kind::dense ? a : b;
   result.parts[0] = {std::move(layout), cast_values(std::move(out), result_dtype(function, dtype))};

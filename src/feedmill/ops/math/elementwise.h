@@ -8,18 +8,6 @@
 namespace feedmill {
 namespace math {
 
-/// A function of `Arity` values or expressions.
-template <size_t Arity>
-struct Function {
-  std::string_view name;
-
-  template <class... Args>
-    requires(sizeof...(Args) == Arity)
-  auto operator()(const Args&... args) const {
-    return call(Op(name), args...);
-  }
-};
-
 inline constexpr Function<1> negative{"math.negative"}, abs{"math.abs"},
     logical_not{"math.logical_not"}, floor{"math.floor"}, ceil{"math.ceil"}, sqrt{"math.sqrt"},
     exp{"math.exp"}, log{"math.log"}, log1p{"math.log1p"};

@@ -19,7 +19,7 @@ enum class Binary : uint8_t {
   add,
   subtract,
   multiply,
-  divide,
+  divide,  ///< Toward zero, for integers.
   floordiv,
   floormod,
   pow,

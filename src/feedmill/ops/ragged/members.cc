@@ -10,8 +10,7 @@ namespace {
 
 void define_constructor(const std::string& partition, bool takes_lengths) {
   const auto rule = [=](const Op&, std::span<const Spec> args) -> ElementSpec {
-    if (args[0].kind == Kind::sparse)
-      throw type_error("values must be dense or ragged, not sparse");
+    expect_not_sparse(args[0], "values");
     expect_min_rank(args[0], 1, "values");
     expect_kind(args[1], Kind::dense, partition);
     expect_integers(args[1], partition);
@@ -82,7 +81,7 @@ Columns with_values_kernel(const Call& call) {
                     (call.args[0].ragged_rank() == 1 && call.args[1].kind == Kind::dense);
   const Op inner(flat ? "with_flat_values" : "RaggedTensor.from_row_splits");
   if (!flat) call.args[0] = std::exchange(call.args[1], call.args[0].splits(0));
-  return inner.definition().kernel({inner, call.args, call.rows, call.effects});
+  return inner.definition().kernel({inner, call.args, call.rows, call.result, call.effects});
 }
 
 ElementSpec to_tensor_rule(const Op& /*op*/, std::span<const Spec> args) {

@@ -5,7 +5,7 @@
 #include "feedmill/ops/checks.h"
 #include "feedmill/ops/math/cast.h"
 #include "feedmill/ops/ragged/view.h"
-#include "feedmill/ops/sparse/order.h"
+#include "feedmill/ops/sparse/entries.h"
 
 namespace feedmill {
 namespace {
@@ -27,7 +27,7 @@ Columns to_dense_kernel(const Call& call) {
   for (int64_t row = 0; row < call.rows; ++row) {
     const Entries entries = entries_of(input, row);
     const Dims shape = input.dense_shape().integers(row);
-    std::vector<int64_t> order;
+    Array order;
     if (!is_canonical(entries)) {
       check_no_repeats(entries);
       order = row_major_order(entries);
@@ -37,7 +37,7 @@ Columns to_dense_kernel(const Call& call) {
                         layout.begin(row) + place - out.size());
     };
     for (int64_t i = 0; i < entries.count; ++i) {
-      const int64_t entry = order.empty() ? i : order[i];
+      const int64_t entry = order.size() == 0 ? i : order.data<int64_t>()[i];
       int64_t place = 0;
       for (int64_t axis = 0; axis < entries.rank; ++axis) {
         place = place * shape[axis] + entries.index(entry)[axis];

@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "feedmill/ops/array/stack.h"
-#include "feedmill/ops/sparse/order.h"
+#include "feedmill/ops/sparse/entries.h"
 #include "feedmill/runtime/integers.h"
 
 namespace feedmill {

@@ -62,7 +62,7 @@ void split_at(std::string_view sep, std::string_view text, int64_t splits_left,
 ElementSpec rule(const Op& op, std::span<const Spec> args) {
   const Spec& input = args[0];
   expect_dtype(input, DType::string, "input");
-  if (input.kind == Kind::sparse) throw type_error("input must be dense or ragged, not sparse");
+  expect_not_sparse(input, "input");
   op.get<std::string>("sep");
   op.get<int64_t>("maxsplit");
   if (input.rank() == 0) return Spec::dense(DType::string, {kUnknown});

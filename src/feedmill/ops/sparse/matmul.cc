@@ -1,0 +1,76 @@
+#include "feedmill/ops/array/take.h"
+#include "feedmill/ops/checks.h"
+#include "feedmill/ops/math/cast.h"
+#include "feedmill/ops/math/flat.h"
+#include "feedmill/ops/sparse/matmul_kernels.h"
+
+namespace feedmill {
+namespace {
+
+Shape product_shape(const Op& op, const Shape& a, const Shape& b) {
+  const int64_t a_inner = op.get<bool>("adjoint_a") ? 0 : 1;
+  const int64_t b_inner = op.get<bool>("adjoint_b") ? 1 : 0;
+  if (!are_compatible({a[a_inner]}, {b[b_inner]})) {
+    throw argument_error("the inner dimensions of {} and {} differ: {} and {}", describe(a),
+                         describe(b), a[a_inner], b[b_inner]);
+  }
+  return {a[1 - a_inner], b[1 - b_inner]};
+}
+
+ElementSpec rule(const Op& op, std::span<const Spec> args) {
+  expect_one_sparse(args[0], args[1], /*both_may_be=*/false);
+  expect_numbers(args[0], "sp_a");
+  expect_rank(args[0], 2, "sp_a");
+  expect_rank(args[1], 2, "b");
+  return Spec::dense(args[0].dtype, product_shape(op, *args[0].shape, *args[1].shape));
+}
+
+Tensor transposed(const Tensor& matrix) {
+  const int64_t rows = matrix.shape()[0];
+  const int64_t columns = matrix.shape()[1];
+  ArrayBuilder places(DType::int64, matrix.size());
+  for (int64_t column = 0; column < columns && rows > 0; ++column) {
+    for (int64_t row = 0; row < rows; ++row) places.append_int64(row * columns + column);
+  }
+  return {take(matrix.values(), integers_of(places.finish())), {columns, rows}};
+}
+
+/// In the dtype of the product's loops, and conjugated if the operand is an adjoint.
+Array factors(const Array& values, bool is_adjoint) {
+  const DType dtype = values.dtype();
+  if (!is_adjoint || !is_complex(dtype)) {
+    return cast_values(values, is_integer(dtype) ? DType::uint64 : working_dtype(dtype));
+  }
+  Array wide = cast_values(values, DType::complex128).copy();
+  for (auto& z : std::span(wide.mutable_data<std::complex<double>>(), wide.size()))
+    z = std::conj(z);
+  return cast_values(std::move(wide), dtype);
+}
+
+Element multiply(const Op& op, std::span<const Value> args) {
+  const Shape shape = product_shape(op, *args[0].spec().shape, *args[1].spec().shape);
+  // With the sparse operand second, this computes the product's transpose: (AB)' = B'A'.
+  const bool flipped = args[1].kind() == Kind::sparse;
+  const bool sparse_adjoint = op.get<bool>(flipped ? "adjoint_b" : "adjoint_a");
+  const bool dense_adjoint = op.get<bool>(flipped ? "adjoint_a" : "adjoint_b");
+  const SparseTensor sparse = args[flipped ? 1 : 0].sparse();
+  Tensor dense = args[flipped ? 0 : 1].dense();
+  if (dense_adjoint != flipped) dense = transposed(dense);
+
+  const Array values = factors(sparse.values().values(), sparse_adjoint);
+  const Array rows = factors(dense.values(), dense_adjoint);
+  Array out = Array::allocate(values.dtype(), element_count(shape));
+  std::memset(out.mutable_data(), 0, out.nbytes());
+  apply_row_updates(values.dtype(),
+                    {entries_of(sparse.indices()), sparse_adjoint != flipped ? 1 : 0, values.data(),
+                     rows.data(), out.mutable_data(), dense.shape()[1]});
+  out = cast_values(std::move(out), sparse.dtype());
+  return flipped ? transposed({out, {shape[1], shape[0]}}) : Tensor(out, shape);
+}
+
+[[gnu::constructor(kDefineOps)]] void define() {
+  define_op({"sparse.sparse_dense_matmul", rule, per_element(multiply), {}, /*same_dtypes=*/true});
+}
+
+}  // namespace
+}  // namespace feedmill

@@ -1,0 +1,137 @@
+// The ops that pick some of a sparse tensor's entries, and keep their order.
+
+#include <algorithm>
+
+#include "feedmill/ops/array/take.h"
+#include "feedmill/ops/checks.h"
+#include "feedmill/ops/math/cast.h"
+#include "feedmill/ops/sparse/entries.h"
+
+namespace feedmill {
+namespace {
+
+/// The given entries, which lie in the box at `start`, as a tensor of the box's shape.
+SparseTensor cut_out(const SparseTensor& input, Dims entries, const Shape& start, Shape shape) {
+  const int64_t rank = input.rank();
+  Array indices = take(input.indices().values(), entries, rank);
+  for (int64_t axis = 0; axis < rank; ++axis) {
+    const int64_t shift = start[axis];
+    auto* column = indices.mutable_data<int64_t>() + axis;
+    for (int64_t i = 0; shift != 0 && i < std::ssize(entries); ++i) column[i * rank] -= shift;
+  }
+  return sparse_of(std::move(indices), take(input.values().values(), entries), std::move(shape));
+}
+
+ElementSpec slice_rule(const Op& /*op*/, std::span<const Spec> args) {
+  expect_kind(args[0], Kind::sparse, "sp_input");
+  expect_index_vector(args[1], args[0].rank(), "start");
+  expect_index_vector(args[2], args[0].rank(), "size");
+  return Spec::sparse(args[0].dtype, Shape::filled(args[0].rank(), kUnknown));
+}
+
+Element slice(const Op& op, std::span<const Value> args) {
+  slice_rule(op, specs_of(args));
+  const SparseTensor input = args[0].sparse();
+  const Shape start = shape_from(args[1]);
+  Shape shape = shape_from(args[2]);
+  for (int64_t axis = 0; axis < input.rank(); ++axis) {
+    expect_at_least(start[axis], 0, "each start");
+    expect_at_least(shape[axis], 0, "each size");
+    shape[axis] = std::clamp<int64_t>(input.dense_shape()[axis] - start[axis], 0, shape[axis]);
+  }
+  const Entries entries = entries_of(input.indices());
+  const Array inside =
+      places_where(entries.count, [&, low = Dims(start), size = Dims(shape)](int64_t entry) {
+        bool is_inside = true;
+        for (int64_t axis = 0; axis < entries.rank; ++axis) {
+          is_inside &= static_cast<uint64_t>(entries.index(entry)[axis] - low[axis]) <
+                       static_cast<uint64_t>(size[axis]);
+        }
+        return is_inside;
+      });
+  return cut_out(input, integers_of(inside), start, shape);
+}
+
+/// How `split` cuts a dimension: the first `longer` parts are one longer than `length`.
+struct Cuts {
+  int64_t parts;
+  int64_t length;
+  int64_t longer;
+
+  Cuts(const Op& op, int64_t size) : parts(op.get<int64_t>("num_split")) {
+    constexpr int64_t kMaxParts = 1 << 20;
+    const int64_t most = size == kUnknown ? kMaxParts : std::min(size, kMaxParts);
+    if (parts < 1 || parts > most)
+      throw argument_error("num_split must be from 1 to {}, not {}", most, parts);
+    length = size == kUnknown ? kUnknown : size / parts;
+    longer = size == kUnknown ? 0 : size % parts;
+  }
+
+  int64_t size_of(int64_t part) const { return length + (part < longer ? 1 : 0); }
+  int64_t start_of(int64_t part) const { return part * length + std::min(part, longer); }
+  int64_t part_of(int64_t index) const {
+    return index < start_of(longer) ? index / (length + 1) : (index - longer) / length;
+  }
+};
+
+ElementSpec split_rule(const Op& op, std::span<const Spec> args) {
+  expect_kind(args[0], Kind::sparse, "sp_input");
+  const int64_t axis = normalize_axis(op.get<int64_t>("axis"), args[0].rank());
+  const Cuts cuts(op, (*args[0].shape)[axis]);
+  std::vector<ElementSpec> parts;
+  for (Spec part = args[0]; std::ssize(parts) < cuts.parts; parts.emplace_back(part)) {
+    (*part.shape)[axis] = cuts.size_of(std::ssize(parts));
+  }
+  return ElementSpec::tuple(std::move(parts));
+}
+
+Element split(const Op& op, std::span<const Value> args) {
+  const SparseTensor input = args[0].sparse();
+  const int64_t axis = normalize_axis(op.get<int64_t>("axis"), input.rank());
+  const Cuts cuts(op, input.dense_shape()[axis]);
+  const Entries entries = entries_of(input.indices());
+  std::vector<ArrayBuilder> members;
+  members.reserve(cuts.parts);
+  for (int64_t part = 0; part < cuts.parts; ++part)
+    members.emplace_back(DType::int64, entries.count * 9 / 8 / cuts.parts);
+  for (int64_t entry = 0; entry < entries.count; ++entry) {
+    members[cuts.part_of(entries.index(entry)[axis])].append_int64(entry);
+  }
+  std::vector<Nest<Value>> parts;
+  Shape start = Shape::filled(input.rank(), 0);
+  Shape shape = input.dense_shape();
+  for (int64_t part = 0; part < cuts.parts; ++part) {
+    start[axis] = cuts.start_of(part);
+    shape[axis] = cuts.size_of(part);
+    parts.emplace_back(cut_out(input, integers_of(members[part].finish()), start, shape));
+  }
+  return Element::tuple(std::move(parts));
+}
+
+ElementSpec retain_rule(const Op& /*op*/, std::span<const Spec> args) {
+  expect_kind(args[0], Kind::sparse, "sp_input");
+  expect_kind(args[1], Kind::dense, "to_retain");
+  expect_dtype(args[1], DType::boolean, "to_retain");
+  expect_rank(args[1], 1, "to_retain");
+  return args[0];
+}
+
+Element retain(const Op& /*op*/, std::span<const Value> args) {
+  const SparseTensor input = args[0].sparse();
+  const auto keep = args[1].dense().span<bool>();
+  if (std::ssize(keep) != input.entry_count()) {
+    throw data_error("to_retain has {} values for {} entries", keep.size(), input.entry_count());
+  }
+  return take_entries(input, integers_of(places_where(input.entry_count(),
+                                                      [&](int64_t entry) { return keep[entry]; })));
+}
+
+[[gnu::constructor(kDefineOps)]] void define() {
+  define_op(
+      {"sparse.slice", slice_rule, per_element(slice), {std::nullopt, DType::int64, DType::int64}});
+  define_op({"sparse.split", split_rule, per_element(split)});
+  define_op({"sparse.retain", retain_rule, per_element(retain), {std::nullopt, DType::boolean}});
+}
+
+}  // namespace
+}  // namespace feedmill
