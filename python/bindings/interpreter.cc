@@ -75,7 +75,8 @@ SharedObject share(nb::object object) {
           }};
 }
 
-void park_on_exit(const std::function<void()>& calls) {
+// A forced unwind has no exception object, so the reference to it is null.
+[[gnu::no_sanitize("null")]] void park_on_exit(const std::function<void()>& calls) {
   try {
     calls();
   } catch (const abi::__forced_unwind&) {
