@@ -3,7 +3,7 @@
 from typing import Any, NoReturn
 
 from . import _core
-from ._operand import Operand, apply, binary, given, subscript
+from ._operand import RaggedMembers, SparseMembers, apply, subscript
 
 
 def _not_a_value(action: str) -> TypeError:
@@ -13,13 +13,10 @@ def _not_a_value(action: str) -> TypeError:
     )
 
 
-class Expr(Operand):
+class Expr(RaggedMembers, SparseMembers):
     """Stands for a value that is computed from each element. Start from `element` or `col`."""
 
     __slots__ = ("_node",)
-    __hash__ = object.__hash__
-    __eq__ = binary("equal")
-    __ne__ = binary("not_equal")
 
     def __init__(self, node: _core.Expr) -> None:
         self._node = node
@@ -45,7 +42,7 @@ class Expr(Operand):
     def __repr__(self) -> str:
         return "<feedmill expression>"
 
-    # The members of SparseTensor and RaggedTensor.
+    # The properties of SparseTensor and RaggedTensor.
 
     @property
     def indices(self) -> Any:
@@ -66,24 +63,6 @@ class Expr(Operand):
     @property
     def row_splits(self) -> Any:
         return apply("row_splits", self)
-
-    def row_lengths(self) -> Any:
-        return apply("row_lengths", self)
-
-    def with_values(self, new_values: object) -> Any:
-        return apply("with_values", self, new_values)
-
-    def with_flat_values(self, new_values: object) -> Any:
-        return apply("with_flat_values", self, new_values)
-
-    def to_dense(self, default_value: object = None) -> Any:
-        return apply("sparse.to_dense", self, *given(default_value))
-
-    def to_tensor(self, default_value: object = None) -> Any:
-        return apply("to_tensor", self, *given(default_value))
-
-    def to_sparse(self) -> Any:
-        return apply("sparse.from_dense", self, keep_zeros=True)
 
 
 element = Expr(_core.Expr.input())

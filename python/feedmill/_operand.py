@@ -1,4 +1,4 @@
-"""Applying ops, and the operators that expressions share with sparse and ragged values."""
+"""Applying ops, and the methods that expressions share with sparse and ragged values."""
 
 from collections.abc import Callable
 from typing import Any
@@ -29,12 +29,12 @@ def _unary(name: str) -> Callable[[Any], Any]:
     return lambda self: apply(f"math.{name}", self)
 
 
-def binary(name: str) -> Callable[[Any, Any], Any]:
+def _binary(name: str) -> Callable[[Any, Any], Any]:
     return lambda self, other: apply(f"math.{name}", self, other)
 
 
 def _both_ways(name: str) -> tuple[Callable[[Any, Any], Any], Callable[[Any, Any], Any]]:
-    return binary(name), lambda self, other: apply(f"math.{name}", other, self)
+    return _binary(name), lambda self, other: apply(f"math.{name}", other, self)
 
 
 class Operand:
@@ -57,3 +57,41 @@ class Operand:
     __neg__ = _unary("negative")
     __abs__ = _unary("abs")
     __invert__ = _unary("logical_not")
+
+
+class SparseMembers(Operand):
+    """The methods of a SparseTensor, and of an expression that stands for one."""
+
+    __slots__ = ()
+
+    def with_values(self, new_values: object) -> Any:
+        return apply("with_values", self, new_values)
+
+    def to_dense(self, default_value: object = None) -> Any:
+        """Zeros or empty strings stand between the entries by default."""
+        return apply("sparse.to_dense", self, *given(default_value))
+
+
+class RaggedMembers(Operand):
+    """The methods of a RaggedTensor, and of an expression that stands for one."""
+
+    __slots__ = ()
+    __hash__ = object.__hash__
+    __eq__ = _binary("equal")
+    __ne__ = _binary("not_equal")
+
+    def with_values(self, new_values: object) -> Any:
+        return apply("with_values", self, new_values)
+
+    def row_lengths(self) -> Any:
+        return apply("row_lengths", self)
+
+    def with_flat_values(self, new_values: object) -> Any:
+        return apply("with_flat_values", self, new_values)
+
+    def to_tensor(self, default_value: object = None) -> Any:
+        """Short rows are filled with zeros or empty strings by default."""
+        return apply("to_tensor", self, *given(default_value))
+
+    def to_sparse(self) -> Any:
+        return apply("sparse.from_dense", self, keep_zeros=True)

@@ -7,19 +7,16 @@ from typing import Any, NoReturn
 import numpy as np
 
 from . import _dtypes
-from ._operand import Operand, apply, binary, given, subscript
+from ._operand import RaggedMembers, apply, subscript
 
 
-class RaggedTensor(Operand):
+class RaggedTensor(RaggedMembers):
     """Dense values whose first dimension is cut into rows, once for each ragged dimension.
 
     The factories validate and copy their arguments. If one is an expression, so is the result.
     """
 
     __slots__ = ("_flat_values", "_nested_row_splits")
-    __hash__ = object.__hash__
-    __eq__ = binary("equal")
-    __ne__ = binary("not_equal")
     _flat_values: "np.ndarray[Any, Any]"
     _nested_row_splits: "tuple[np.ndarray[Any, np.dtype[np.int64]], ...]"
 
@@ -74,22 +71,6 @@ class RaggedTensor(Operand):
 
     def nrows(self) -> int:
         return len(self.row_splits) - 1
-
-    def row_lengths(self) -> Any:
-        return apply("row_lengths", self)
-
-    def with_values(self, new_values: object) -> Any:
-        return apply("with_values", self, new_values)
-
-    def with_flat_values(self, new_values: object) -> Any:
-        return apply("with_flat_values", self, new_values)
-
-    def to_tensor(self, default_value: object = None) -> Any:
-        """Short rows are filled with zeros or empty strings by default."""
-        return apply("to_tensor", self, *given(default_value))
-
-    def to_sparse(self) -> Any:
-        return apply("sparse.from_dense", self, keep_zeros=True)
 
     def to_list(self) -> list[Any]:
         rows: list[Any] = self._flat_values.tolist()

@@ -7,10 +7,10 @@ import numpy as np
 
 from . import _dtypes
 from ._expr import element, evaluate
-from ._operand import Operand, apply, given
+from ._operand import SparseMembers, apply
 
 
-class SparseTensor(Operand):
+class SparseTensor(SparseMembers):
     """A tensor of any rank in coordinate form. Entries stay in the order given.
 
     The arguments are validated and copied. If one is an expression, so is the result.
@@ -66,13 +66,6 @@ class SparseTensor(Operand):
     @property
     def dtype(self) -> _dtypes.DType:
         return _dtypes.of_array(self._values)
-
-    def with_values(self, new_values: object) -> Any:
-        return apply("with_values", self, new_values)
-
-    def to_dense(self, default_value: object = None) -> Any:
-        """Zeros or empty strings stand between the entries by default."""
-        return apply("sparse.to_dense", self, *given(default_value))
 
     def to_scipy(self) -> Any:
         """A `scipy.sparse.coo_array` that shares the values."""

@@ -15,6 +15,28 @@ TEST(Ops, RunAtOnceOnValuesAndLaterOnExpressions) {
   EXPECT_THAT([&] { fm::evaluate(later, x); }, FailsWith(R"(no field "x")"));
 }
 
+TEST(Ops, ExpressionsTakeValuesApartAndPutThemTogether) {
+  const fm::Element input = {{"x", staircase(3)}};
+  const fm::Expr x = fm::col("x");
+  const fm::Expr rebuilt =
+      fm::sparse::make(fm::sparse::indices(x), fm::stored_values(x), fm::sparse::dense_shape(x));
+  EXPECT_EQ(fm::evaluate(fm::sparse::from_dense(fm::sparse::to_dense(rebuilt, 0)), input),
+            input["x"]);
+
+  const fm::Expr rows = fm::ragged::from_row_lengths(fm::stored_values(x), std::vector{0, 1, 2});
+  const fm::Expr same =
+      fm::ragged::from_row_splits(fm::stored_values(rows), fm::ragged::row_splits(rows));
+  const fm::Expr tail =
+      fm::slice(fm::with_stored_values(same, -fm::stored_values(same)), {.start = 1});
+  const auto run = [&](const fm::Expr& e) {
+    return values_of<int64_t>(fm::evaluate(e, input).dense());
+  };
+  EXPECT_THAT(run(fm::ragged::to_tensor(tail, 9)), ElementsAre(-1, 9, -2, -2));
+  EXPECT_THAT(run(fm::ragged::row_lengths(tail)), ElementsAre(1, 2));
+  EXPECT_THAT(run(fm::sparse::dense_shape(fm::sparse::from_sequence(tail))), ElementsAre(2, 2));
+  EXPECT_EQ(fm::evaluate(fm::size(tail) == 3 && !(fm::size(x) < 9), input).item<bool>(), true);
+}
+
 TEST(Ops, SparseOnesTakeTheirOptions) {
   namespace sp = fm::sparse;
   const fm::SparseTensor x = staircase(3);  // [[0, 0, 0], [1, 0, 0], [2, 2, 0]]

@@ -26,9 +26,6 @@ class RaggedWriter {
   /// The view must be dense wherever the result is.
   void copy(int64_t axis, const RaggedView& view, int64_t view_axis, RaggedView::Nodes nodes);
 
-  /// For values that come from no view.
-  ArrayBuilder& values() { return values_; }
-
   /// Ends a row. Its sizes along ragged axes and, if it has any, along axis 0 are not read.
   void end_row(const Shape& shape);
 
