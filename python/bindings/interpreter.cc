@@ -76,7 +76,7 @@ SharedObject share(nb::object object) {
 }
 
 // A forced unwind has no exception object, so the reference to it is null.
-[[gnu::no_sanitize("null")]] void park_on_exit(const std::function<void()>& calls) {
+__attribute__((no_sanitize("null"))) void park_on_exit(const std::function<void()>& calls) {
   try {
     calls();
   } catch (const abi::__forced_unwind&) {

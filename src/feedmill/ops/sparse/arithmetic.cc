@@ -73,7 +73,7 @@ SparseTensor combine_sparse(Binary function, std::span<const Value> args, double
   const SparseTensor b = canonical(args[1].sparse());
   const auto merge = a.rank() == 2 ? merge_rank<2> : merge_rank<std::dynamic_extent>;
   const Union sides = merge(entries_of(a.indices()), entries_of(b.indices()));
-  const SparseTensor result =
+  SparseTensor result =
       sparse_of(sides.indices,
                 combine_values(function, take(a.values().values(), integers_of(sides.left)),
                                take(b.values().values(), integers_of(sides.right))),
