@@ -37,7 +37,7 @@ fm::Element load_corpus(const std::string& folder) {
           strings::regex_full_match(line, R"(\d.*)")) |  // Each file starts with its licence.
       fm::map(
           {{"x", fm::sparse::bag_of_ids(strings::to_hash_bucket_fast(words, kBuckets), kBuckets)},
-           {"y", strings::to_number(category, fm::DType::int32)}}) |
+           {"y", strings::to_number(category, {.out_type = fm::DType::int32})}}) |
       fm::batch(1'000'000);
   return *matrix.begin();
 }

@@ -25,11 +25,13 @@ extension = python.extension_module(
   '_core',
   files(
     'bindings/arrays.cc',
+    'bindings/composite.cc',
     'bindings/datasets.cc',
     'bindings/elements.cc',
     'bindings/interpreter.cc',
     'bindings/iterator.cc',
     'bindings/module.cc',
+    'bindings/op_function.cc',
     'bindings/ops.cc',
     'bindings/user_code.cc',
   ),
@@ -39,6 +41,8 @@ extension = python.extension_module(
   install: true,
   subdir: 'feedmill',
 )
+
+alias_target('python-module', extension)
 
 install_subdir(
   'feedmill',

@@ -88,7 +88,9 @@ Tensor from_array(nb::handle object, Sharing sharing) {
   const DType dtype = dtype_of_array(raw);
   const int64_t size = PyArray_SIZE(raw);
   if (size > 0 && may_share(object, array, sharing)) {
-    return {{dtype, size, Buffer::borrow(PyArray_DATA(raw), share(array))}, shape_of(raw)};
+    return {
+        {dtype, size, Buffer::borrow(PyArray_DATA(raw), share(array), !PyArray_ISWRITEABLE(raw))},
+        shape_of(raw)};
   }
   Array values = Array::allocate(dtype, size);
   std::copy_n(static_cast<std::byte*>(PyArray_DATA(raw)), values.nbytes(), values.mutable_data());
@@ -147,11 +149,6 @@ nb::object new_array(const Tensor& tensor, const void* data) {
                                       data != nullptr ? NPY_ARRAY_CARRAY : 0, nullptr));
 }
 
-/// A view keeps its whole block alive, which is too much for a few bytes.
-bool is_worth_a_view(const Array& values) {
-  return values.nbytes() >= 1024 || values.items().pinned_bytes() <= 16 * 1024;
-}
-
 }  // namespace
 
 void import_numpy() {
@@ -208,8 +205,11 @@ nb::object to_numpy(const Tensor& tensor, Receiver receiver) {
     const nb::object owner = nb::steal(reinterpret_cast<PyObject*>(descriptor));
     return checked(PyArray_Scalar(const_cast<std::byte*>(values.data()), descriptor, nullptr));
   }
-  if ((receiver.owns_memory || values.items().is_unique()) && is_worth_a_view(values)) {
+  const bool stays_frozen = receiver.takes_frozen && values.items().is_frozen();
+  if (stays_frozen ||
+      ((receiver.owns_memory || values.items().is_unique()) && is_worth_a_view(values))) {
     nb::object array = new_array(tensor, values.data());
+    if (stays_frozen) PyArray_CLEARFLAGS(as_array(array), NPY_ARRAY_WRITEABLE);
     nb::capsule owner(new Buffer(values.items()),
                       [](void* buffer) noexcept { delete static_cast<Buffer*>(buffer); });
     PyArray_SetBaseObject(as_array(array), owner.release().ptr());

@@ -24,7 +24,18 @@ Value to_dense_value(nb::handle object, Sharing sharing);
 struct Receiver {
   bool owns_memory = false;  ///< Nothing else can see the values, even if their buffer is shared.
   bool is_callable = false;  ///< Its strings refuse to be compared with a str.
+  bool takes_frozen =
+      false;  ///< Values in a read-only array of its own come back as a read-only view.
 };
+
+inline constexpr int64_t kSmallAllocation = 16 * 1024;
+
+/// A view keeps its whole block alive, which is too much for a few bytes.
+inline bool is_worth_a_view(const Array& values) {
+  return values.nbytes() >= 1024 ||
+         values.items().pinned_bytes() + values.character_buffer().pinned_bytes() <=
+             kSmallAllocation;
+}
 
 /// A writable array that shares no values with anything else; a scalar or bytes for rank 0.
 nb::object to_numpy(const Tensor& tensor, Receiver receiver);

@@ -7,6 +7,7 @@
 namespace feedmill::python {
 
 void bind_ops(nb::module_& module);
+void bind_op_function(nb::module_& module);
 void bind_datasets(nb::module_& module);
 void bind_iterator(nb::module_& module);
 

@@ -2,6 +2,7 @@
 
 #include <nanobind/stl/string_view.h>
 
+#include "composite.h"
 #include "nests.h"
 
 namespace feedmill::python {
@@ -16,53 +17,30 @@ nb::object blank_instance(nb::handle type) {
   return checked(PyType_GenericAlloc(reinterpret_cast<PyTypeObject*>(type.ptr()), 0));
 }
 
-Tensor to_tensor(nb::handle object, Sharing sharing) {
-  return to_dense_value(object, sharing).dense();
-}
-
-SparseTensor to_sparse(nb::handle object, Sharing sharing) {
-  return {to_tensor(object.attr("_indices"), Sharing::never),
-          to_tensor(object.attr("_values"), sharing),
-          Shape(to_tensor(object.attr("_dense_shape"), Sharing::never).span<int64_t>())};
-}
-
-RaggedTensor to_ragged(nb::handle object, Sharing sharing) {
-  std::vector<Tensor> splits;
-  for (const nb::handle level : object.attr("_nested_row_splits")) {
-    splits.push_back(to_tensor(level, Sharing::never));
-  }
-  return {to_tensor(object.attr("_flat_values"), sharing), std::move(splits)};
+nb::handle stored_slot() {
+  static const nb::handle name = PyUnicode_InternFromString("_stored");
+  return name;
 }
 
 nb::object from_value(const Value& value, Receiver receiver) {
-  const auto part = [&](size_t index) { return to_numpy(value.parts()[index], receiver); };
-  if (value.kind() == Kind::dense) return part(0);
-  if (value.kind() == Kind::sparse) {
-    nb::object sparse = blank_instance(package().sparse_tensor);
-    sparse.attr("_indices") = part(kIndicesPart);
-    sparse.attr("_values") = part(0);
-    sparse.attr("_dense_shape") = part(kDenseShapePart);
-    return sparse;
-  }
-  nb::list splits;
-  for (size_t level = 1; level < value.parts().size(); ++level) splits.append(part(level));
-  nb::object ragged = blank_instance(package().ragged_tensor);
-  ragged.attr("_flat_values") = part(0);
-  ragged.attr("_nested_row_splits") = nb::tuple(splits);
-  return ragged;
+  if (value.kind() == Kind::dense) return to_numpy(value.parts()[0], receiver);
+  nb::object instance = blank_instance(value.kind() == Kind::sparse ? package().sparse_tensor
+                                                                    : package().ragged_tensor);
+  nb::setattr(instance, stored_slot(), nb::cast(Composite(value, receiver)));
+  return instance;
 }
 
 }  // namespace
 
 Value to_value(nb::handle object, Sharing sharing) {
-  if (has_type(object, package().sparse_tensor)) return to_sparse(object, sharing);
-  if (has_type(object, package().ragged_tensor)) return to_ragged(object, sharing);
+  if (has_type(object, package().sparse_tensor) || has_type(object, package().ragged_tensor)) {
+    return nb::cast<Composite&>(nb::getattr(object, stored_slot())).value(sharing);
+  }
   if (is_expr(object)) throw type_error("an expression cannot stand here; give a value");
   // SciPy's classes are written in Python, which spares NumPy's and Python's own the lookup.
   const bool is_scipy =
       PyType_HasFeature(Py_TYPE(object.ptr()), Py_TPFLAGS_HEAPTYPE) && nb::hasattr(object, "tocoo");
-  if (is_scipy)
-    return to_sparse(package().sparse_tensor.attr("from_scipy")(object), Sharing::always);
+  if (is_scipy) return to_value(package().sparse_tensor.attr("from_scipy")(object), sharing);
   return to_dense_value(object, sharing);
 }
 
@@ -97,7 +75,9 @@ nb::object from_spec(const ElementSpec& spec) {
 }
 
 Shape to_shape(nb::handle object) {
-  if (!nb::hasattr(object, "__len__")) return {to_int(object, "a dimension")};
+  const bool is_list = PyList_Check(object.ptr()) || PyTuple_Check(object.ptr());
+  if (!is_list && (PyLong_Check(object.ptr()) || !nb::hasattr(object, "__len__")))
+    return {to_int(object, "a dimension")};
   Shape shape;
   for (const nb::handle size : object)
     shape.push_back(to_optional_int(size, "a dimension").value_or(kUnknown));
@@ -114,6 +94,12 @@ Expr to_expr(nb::handle object) {
 }
 
 nb::object from_expr(const Expr& expr) { return package().expr(nb::cast(expr)); }
+
+nb::object run_now(const Expr& expression, const Element& input, const EvaluateOptions& options) {
+  Element result;
+  without_gil([&] { result = evaluate(expression, input, options); });
+  return from_element(result, {.takes_frozen = true});
+}
 
 int64_t to_int(nb::handle object, std::string_view name) {
   if (PyIndex_Check(object.ptr()) == 0 || PyBool_Check(object.ptr())) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "arrays.h"
+#include "feedmill/ops/evaluate.h"
 #include "feedmill/ops/expr.h"
 #include "feedmill/tensor/element.h"
 
@@ -8,7 +9,6 @@
 
 namespace feedmill::python {
 
-/// Sparse and ragged values are validated again, since Python can change their arrays.
 Value to_value(nb::handle object, Sharing sharing);
 Element to_element(nb::handle object, Sharing sharing, const Structure* declared = nullptr);
 nb::object from_element(const Element& element, Receiver receiver);
@@ -24,6 +24,9 @@ bool is_expr(nb::handle object);
 /// An expression, a constant, or tuples and dicts of them.
 Expr to_expr(nb::handle object);
 nb::object from_expr(const Expr& expr);
+
+/// `evaluate`, without the GIL.
+nb::object run_now(const Expr& expression, const Element& input, const EvaluateOptions& options);
 
 /// Any integer, but not a bool or a float. `name` is the argument's.
 int64_t to_int(nb::handle object, std::string_view name);

@@ -1,57 +1,75 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
 
+#include <algorithm>
+
 #include "bindings.h"
+#include "composite.h"
 #include "elements.h"
 #include "feedmill/ops/literal.h"
 #include "feedmill/ops/program.h"
 #include "feedmill/ops/strings/vocabulary.h"
+#include "feedmill/serialization/saved_expression.h"
 #include "feedmill/serialization/sparse_tensors_map.h"
+#include "nests.h"
 
 namespace feedmill::python {
 namespace {
 
-Attribute to_attribute(nb::handle value, std::string_view name) {
-  if (value.is_none()) return {};
-  if (PyBool_Check(value.ptr())) return value.ptr() == Py_True;
-  if (PyFloat_Check(value.ptr())) return nb::cast<double>(value);
-  if (const auto text = text_of(value)) return std::string(*text);
-  if (nb::isinstance<DType>(value)) return nb::cast<DType>(value);
-  if (nb::isinstance<Vocabulary>(value)) return nb::cast<const Vocabulary&>(value).table();
-  if (nb::isinstance<SparseTensorsMap>(value))
-    return nb::cast<const SparseTensorsMap&>(value).store();
-  if (nb::hasattr(value, "__len__")) return to_shape(value);
-  return to_int(value, name);
+/// Tuples and dicts of expressions come back as such.
+nb::object from_nested_expr(const Expr& expression) {
+  const auto unfold = [](const auto& self, const Expr& part) -> Nest<Expr> {
+    if (part.is_none()) return {};
+    if (part.node().form != ExprNode::Form::nest) return part;
+    std::vector<Nest<Expr>> items;
+    for (const Expr& arg : part.node().args) items.push_back(self(self, arg));
+    return Nest<Expr>::like(part.node().structure, std::move(items));
+  };
+  const Nest<Expr> parts = unfold(unfold, expression);
+  return from_nest(parts.structure(), parts.leaves().data(), from_expr);
 }
 
-nb::object run_now(const Expr& expression, const Element& input) {
-  Element result;
-  without_gil([&] { result = evaluate(expression, input); });
-  return from_element(result, {});
+nb::object evaluate_or_compose(const nb::tuple& arguments) {
+  const Expr expression = to_expr(arguments[0]);
+  const Nest<bool> are_lazy = to_nest<bool>(arguments[1], is_expr);
+  if (std::ranges::count(are_lazy.leaves(), true) > 0)
+    return from_nested_expr(compose(expression, to_expr(arguments[1])));
+  const bool is_kept = !Program(expression).store_uses().empty();
+  return run_now(expression,
+                 to_element(arguments[1], is_kept ? Sharing::if_read_only : Sharing::always),
+                 {to_optional_int(arguments[2], "seed")});
 }
 
-/// An op's result if all arguments are values, and else its expression.
-nb::object apply(std::string_view name, const nb::tuple& args, const nb::dict& settings) {
-  Attributes attributes;
-  with_context(name, [&] {
-    for (const auto [key, value] : settings) {
-      attributes.emplace_back(*text_of(key), to_attribute(value, *text_of(key)));
-    }
+nb::object inputs_of(Any expression) {
+  const DependentInputs inputs = dependent_inputs(to_expr(expression));
+  if (inputs.whole_element) return nb::none();
+  nb::set parts;
+  for (const std::string& field : inputs.fields) parts.add(field);
+  for (const int64_t item : inputs.items) parts.add(item);
+  return parts;
+}
+
+void bind_expressions(nb::module_& module) {
+  nb::class_<Expr>(module, "Expr")
+      .def_static("input", Expr::input)
+      .def("field", [](const Expr& self, std::string_view key) { return self[key]; })
+      .def("item",
+           [](const Expr& self, Any position) { return self[to_int(position, "an index")]; })
+      .def("encode",
+           [](const Expr& self) {
+             const std::string bytes = encode_expression(self);
+             return nb::bytes(bytes.data(), bytes.size());
+           })
+      .def_static("decode",
+                  [](const nb::bytes& bytes) { return decode_expression(*text_of(bytes)); });
+  module.def("evaluate", evaluate_or_compose);
+  module.def("dependent_inputs", inputs_of);
+  module.def("save_expression", [](Any expression, const nb::bytes& path) {
+    io::save_expression(to_expr(expression), std::string(*text_of(path)));
   });
-  Op op(name, std::move(attributes));
-  bool lazy = false;
-  for (const nb::handle arg : args) lazy |= is_expr(arg);
-  const bool kept = lazy || op.definition().store_access == StoreAccess::adds;
-  std::vector<Expr> operands;
-  with_context(name, [&] {
-    for (const nb::handle arg : args) {
-      operands.push_back(is_expr(arg)
-                             ? to_expr(arg)
-                             : to_value(arg, kept ? Sharing::if_read_only : Sharing::always));
-    }
+  module.def("load_expression", [](const nb::bytes& path) {
+    return from_nested_expr(io::load_expression(std::string(*text_of(path))));
   });
-  const Expr expression(std::move(op), std::move(operands));
-  return lazy ? from_expr(expression) : run_now(expression, {});
 }
 
 VocabularyOptions vocabulary_options(const nb::tuple& settings) {
@@ -69,18 +87,9 @@ void bind_ops(nb::module_& module) {
   module.def("dtype_named", dtype_named);
   const nb::class_<Variant> variant(module, "Variant", "One opaque value of the variant dtype.");
 
-  nb::class_<Expr>(module, "Expr")
-      .def_static("input", Expr::input)
-      .def("field", [](const Expr& self, std::string_view key) { return self[key]; })
-      .def("item",
-           [](const Expr& self, Any position) { return self[to_int(position, "an index")]; });
-  module.def("apply", apply);
-  module.def("evaluate", [](const nb::tuple& expression_and_input) {
-    const Expr expression = to_expr(expression_and_input[0]);
-    const bool kept = !Program(expression).store_uses().empty();
-    return run_now(expression, to_element(expression_and_input[1],
-                                          kept ? Sharing::if_read_only : Sharing::always));
-  });
+  bind_composite(module);
+  bind_op_function(module);
+  bind_expressions(module);
   module.def("constant",
              [](Any value) { return from_element(settle(to_value(value, Sharing::always)), {}); });
   module.def("constant", [](Any value, DType dtype) {

@@ -1,11 +1,38 @@
 """Feedmill streams dense, sparse and ragged data into training loops."""
 
-from . import _core, _dtypes, _foreign, _specs, io, math, ragged, sparse, strings
-from ._array_ops import cast, constant, pad_along_dimension, size
+from . import _core, _dtypes, _foreign, _specs, io, math, ragged, random, sparse, strings, text
+from ._array_ops import (
+    argsort,
+    boolean_mask,
+    cast,
+    concat,
+    constant,
+    ensure_shape,
+    expand_dims,
+    fill,
+    gather,
+    one_hot,
+    ones_like,
+    pad,
+    pad_along_dimension,
+    range,
+    reshape,
+    roll,
+    sequence_mask,
+    shape,
+    size,
+    squeeze,
+    stack,
+    tile,
+    transpose,
+    where,
+    zeros_like,
+)
 from ._dataset import AUTOTUNE, INFINITE_CARDINALITY, UNKNOWN_CARDINALITY, Dataset
 from ._dtypes import string, variant
+from ._dynamic_shape import RaggedTensorDynamicShape
 from ._errors import DataError, MissingFileError
-from ._expr import Expr, col, element, evaluate
+from ._expr import Expr, col, dependent_inputs, element, evaluate, trace
 from ._files import TextLineDataset
 from ._iterator import Iterator
 from ._ragged_tensor import RaggedTensor
@@ -24,6 +51,7 @@ __all__ = [
     "Iterator",
     "MissingFileError",
     "RaggedTensor",
+    "RaggedTensorDynamicShape",
     "RaggedTensorSpec",
     "SparseTensor",
     "SparseTensorSpec",
@@ -31,20 +59,45 @@ __all__ = [
     "TensorSpec",
     "TextLineDataset",
     "Vocabulary",
+    "argsort",
+    "boolean_mask",
     "cast",
     "col",
+    "concat",
     "constant",
+    "dependent_inputs",
     "element",
+    "ensure_shape",
     "evaluate",
+    "expand_dims",
+    "fill",
+    "gather",
     "io",
     "math",
+    "one_hot",
+    "ones_like",
+    "pad",
     "pad_along_dimension",
     "ragged",
+    "random",
+    "range",
+    "reshape",
+    "roll",
+    "sequence_mask",
+    "shape",
     "size",
     "sparse",
+    "squeeze",
+    "stack",
     "string",
     "strings",
+    "text",
+    "tile",
+    "trace",
+    "transpose",
     "variant",
+    "where",
+    "zeros_like",
 ]
 
 _core.adopt_package(
@@ -57,5 +110,6 @@ _core.adopt_package(
     make_spec=_specs.make_spec,
     spec_fields=_specs.spec_fields,
     numpy_dtype=_dtypes.from_name,
+    core_dtype=_dtypes.to_core,
     as_array=_foreign.as_array,
 )

@@ -3,36 +3,41 @@
 from typing import Any
 
 from . import _core, _dtypes
-from ._operand import apply, given
+from ._operand import op
 
 
-def constant(value: object, dtype: _dtypes.DTypeLike | None = None) -> Any:
-    """A NumPy value. Python's numbers become float32, and int32 if they fit, as in TensorFlow."""
-    return _core.constant(value) if dtype is None else _core.constant(value, _dtypes.to_core(dtype))
+def constant(value: object, dtype: _dtypes.DTypeLike | None = None, shape: object = None) -> Any:
+    """A NumPy value. Python's numbers become float32, and int32 if they fit, as in TensorFlow.
 
-
-def cast(x: object, dtype: _dtypes.DTypeLike) -> Any:
-    """Converts bools and numbers. A float beyond an integer's range saturates; NaN becomes 0."""
-    return apply("cast", x, dtype=_dtypes.to_core(dtype))
-
-
-def size(input: object, out_type: _dtypes.DTypeLike = "int32") -> Any:
-    """The number of values; for a sparse value, that of its dense form."""
-    return apply("size", input, out_type=_dtypes.to_core(out_type))
-
-
-def pad_along_dimension(
-    data: object, axis: int = -1, left_pad: object = None, right_pad: object = None
-) -> Any:
-    """Puts pads before and after the values along `axis`.
-
-    A pad has the shape of `data` from `axis` inward, with its own length along `axis`. Both may be
-    dense or ragged.
+    With `shape`, a scalar is repeated and anything else reshaped.
     """
-    return apply(
-        "pad_along_dimension",
-        data,
-        *given(left_pad, right_pad),
-        axis=_core.to_int(axis, "axis"),
-        has_left=left_pad is not None,
-    )
+    made = _core.constant(value) if dtype is None else _core.constant(value, _dtypes.to_core(dtype))
+    if shape is None:
+        return made
+    return fill(shape, made) if getattr(made, "ndim", 0) == 0 else reshape(made, shape)
+
+
+argsort = op("argsort")
+boolean_mask = op("boolean_mask")
+cast = op("cast")
+concat = op("concat")
+ensure_shape = op("ensure_shape")
+expand_dims = op("expand_dims")
+fill = op("fill")
+gather = op("gather")
+one_hot = op("one_hot")
+ones_like = op("ones_like")
+pad = op("pad")
+pad_along_dimension = op("pad_along_dimension")
+range = op("range")
+reshape = op("reshape")
+roll = op("roll")
+sequence_mask = op("sequence_mask")
+shape = op("shape")
+size = op("size")
+squeeze = op("squeeze")
+stack = op("stack")
+tile = op("tile")
+transpose = op("transpose")
+where = op("where")
+zeros_like = op("zeros_like")

@@ -1,5 +1,6 @@
 """Dtypes are NumPy's, and two more whose values are Python objects."""
 
+import functools
 import importlib
 from typing import Any, TypeAlias
 
@@ -35,6 +36,7 @@ DType: TypeAlias = np.dtype[Any] | ObjectDType
 DTypeLike: TypeAlias = DType | type | str
 
 
+@functools.lru_cache(typed=True)
 def to_core(dtype: DTypeLike) -> _core.DType:
     if dtype is None:
         raise TypeError("a dtype is needed, not None")
@@ -46,6 +48,7 @@ def to_core(dtype: DTypeLike) -> _core.DType:
     return _core.DType.string if resolved.kind in "OSUT" else _core.dtype_named(resolved.name)
 
 
+@functools.cache
 def from_name(name: str) -> DType:
     if name == "bfloat16":  # NumPy has none; JAX and TensorFlow use this package's too.
         return np.dtype(importlib.import_module("ml_dtypes").bfloat16)

@@ -1,15 +1,17 @@
 """Expressions: computations on an element, which `map` runs on whole blocks."""
 
+import inspect
+from collections.abc import Callable
 from typing import Any, NoReturn
 
 from . import _core
-from ._operand import RaggedMembers, SparseMembers, apply, subscript
+from ._operand import RaggedMembers, SparseMembers, op, subscript
 
 
 def _not_a_value(action: str) -> TypeError:
     return TypeError(
         f"an expression has no value until it runs, so it cannot {action}; "
-        "use & | ~ for logic and feedmill.size for lengths, or pass a function"
+        "use & | ~ and feedmill.where for logic and feedmill.size for lengths, or pass a function"
     )
 
 
@@ -21,11 +23,11 @@ class Expr(RaggedMembers, SparseMembers):
     def __init__(self, node: _core.Expr) -> None:
         self._node = node
 
-    def __getitem__(self, key: str | int | slice) -> Any:
-        """A dict's field, a tuple's item, or an item or slice of a tensor's first dimension."""
-        if isinstance(key, slice):
-            return subscript(self, key)
-        return Expr(self._node.field(key) if isinstance(key, str) else self._node.item(key))
+    def __getitem__(self, key: object) -> Any:
+        """A dict's field, a tuple's item, or NumPy's basic indexing of a tensor."""
+        if isinstance(key, str):
+            return Expr(self._node.field(key))
+        return Expr(self._node.item(key)) if hasattr(key, "__index__") else subscript(self, key)
 
     def __bool__(self) -> NoReturn:
         raise _not_a_value("be true or false")
@@ -37,32 +39,28 @@ class Expr(RaggedMembers, SparseMembers):
         raise _not_a_value("be iterated over")
 
     def __array__(self, *args: object, **kwargs: object) -> NoReturn:
-        raise _not_a_value("be part of an array or a list")
+        raise _not_a_value("be part of an array")
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return _decoded, (self._node.encode(),)
 
     def __repr__(self) -> str:
         return "<feedmill expression>"
 
-    # The properties of SparseTensor and RaggedTensor.
+    # What SparseTensor and RaggedTensor know without an op.
+    dense_shape = property(op("SparseTensor.dense_shape"))
+    flat_values = property(op("flat_values"))
+    indices = property(op("SparseTensor.indices"))
+    nested_row_splits = property(op("RaggedTensor.nested_row_splits"))
+    nrows = op("RaggedTensor.nrows")
+    ragged_rank = property(op("RaggedTensor.ragged_rank"))
+    row_splits = property(op("RaggedTensor.row_splits"))
+    shape = property(op("shape"))
+    values = property(op("values"))
 
-    @property
-    def indices(self) -> Any:
-        return apply("indices", self)
 
-    @property
-    def dense_shape(self) -> Any:
-        return apply("dense_shape", self)
-
-    @property
-    def values(self) -> Any:
-        return apply("values", self)
-
-    @property
-    def flat_values(self) -> Any:
-        return apply("flat_values", self)
-
-    @property
-    def row_splits(self) -> Any:
-        return apply("row_splits", self)
+def _decoded(saved: bytes) -> Expr:
+    return Expr(_core.Expr.decode(saved))
 
 
 element = Expr(_core.Expr.input())
@@ -74,6 +72,26 @@ def col(name: str) -> Any:
     return element[name]
 
 
-def evaluate(expression: object, element: object) -> Any:
-    """Runs an expression, or a tuple or dict of them, on one element outside a pipeline."""
-    return _core.evaluate((expression, element))
+def evaluate(expression: object, element: object = None, seed: int | None = None) -> Any:
+    """Runs an expression, or a tuple or dict of them, on one element outside a pipeline.
+
+    If the element holds expressions, the result is the expression of both together. `seed` decides
+    all random draws; without it, ops that have no seed of their own draw anew in each call.
+    """
+    return _core.evaluate((expression, element, seed))
+
+
+def trace(function: Callable[..., Any]) -> Any:
+    """Calls `function` once on expressions, and gives what it returns.
+
+    As in `map`, a function of several parameters gets the items of a tuple.
+    """
+    positional = (inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD)
+    parameters = inspect.signature(function).parameters.values()
+    count = sum(p.kind in positional and p.default is p.empty for p in parameters)
+    return function(*(element[i] for i in range(count))) if count > 1 else function(element)
+
+
+def dependent_inputs(expression: object) -> set[str | int] | None:
+    """The fields, or the items of a tuple, that it reads; None if it uses the element whole."""
+    return _core.dependent_inputs(expression)

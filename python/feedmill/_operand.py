@@ -1,40 +1,69 @@
-"""Applying ops, and the methods that expressions share with sparse and ragged values."""
+"""Ops as functions, and the methods that expressions share with sparse and ragged values."""
 
+import sys
 from collections.abc import Callable
-from typing import Any
+from types import EllipsisType
+from typing import Any, TypeAlias
 
 from . import _core
 
-
-def apply(name: str, /, *args: object, **attributes: object) -> Any:
-    """The op's result if all arguments are values, and otherwise its expression."""
-    return _core.apply(name, args, attributes)
+Function: TypeAlias = Callable[..., Any]
 
 
-def given(*args: object) -> list[object]:
-    """An op's optional arguments, without those that are None."""
-    return [arg for arg in args if arg is not None]
+def op(name: str) -> Function:
+    """The function of an op: its result if all arguments are values, and else its expression."""
+    native = _core.Op(name)
+    call = native.call
+
+    def function(*args: object, **kwargs: object) -> Any:
+        return call(args, kwargs)
+
+    function.__name__ = name.rpartition(".")[2]
+    function.__qualname__ = name if name[0].isupper() else function.__name__
+    function.__module__ = sys._getframe(1).f_globals["__name__"]
+    function.__doc__ = native.doc
+    # `inspect` reads only ASCII here.
+    vars(function)["__text_signature__"] = native.signature.encode(
+        "ascii", "backslashreplace"
+    ).decode()
+    return function
+
+
+_index, _slice, _expand_dims = op("index"), op("slice"), op("expand_dims")
 
 
 def subscript(value: object, key: object) -> Any:
-    """`value[key]` along the first dimension."""
-    if not isinstance(key, slice):
-        return apply("index", value, position=_core.to_int(key, "an index"))
-    if key.step not in (None, 1):
-        raise ValueError(f"a slice's step must be 1, not {key.step}")
-    return apply("slice", value, start=key.start, stop=key.stop)
+    """NumPy's basic indexing. After an Ellipsis, axes count from the end, so no rank is needed."""
+    keys = key if isinstance(key, tuple) else (key,)
+    ellipses = [i for i, part in enumerate(keys) if isinstance(part, EllipsisType)]
+    if len(ellipses) > 1:
+        raise IndexError("an index can have only one Ellipsis")
+    cut = ellipses[0] if ellipses else len(keys)
+    for axis, step, parts in ((0, 1, keys[:cut]), (-1, -1, keys[:cut:-1])):
+        for part in parts:
+            if part is None:
+                value = _expand_dims(value, axis)
+            elif isinstance(part, slice):
+                value = _slice(value, part.start, part.stop, part.step, axis)
+            else:
+                value = _index(value, _scalar(part), axis)
+                continue
+            axis += step
+    return value
 
 
-def _unary(name: str) -> Callable[[Any], Any]:
-    return lambda self: apply(f"math.{name}", self)
+def _scalar(index: object) -> object:
+    return (
+        _ensure_shape(index, []) if isinstance(index, Operand) else _core.to_int(index, "an index")
+    )
 
 
-def _binary(name: str) -> Callable[[Any, Any], Any]:
-    return lambda self, other: apply(f"math.{name}", self, other)
+_ensure_shape = op("ensure_shape")
 
 
-def _both_ways(name: str) -> tuple[Callable[[Any, Any], Any], Callable[[Any, Any], Any]]:
-    return _binary(name), lambda self, other: apply(f"math.{name}", other, self)
+def _both_ways(name: str) -> tuple[Function, Function]:
+    function = op(name)
+    return function, lambda self, other: function(other, self)
 
 
 class Operand:
@@ -43,20 +72,23 @@ class Operand:
     __slots__ = ()
     __array_ufunc__ = None  # So that `array + operand` comes here.
 
-    __add__, __radd__ = _both_ways("add")
-    __sub__, __rsub__ = _both_ways("subtract")
-    __mul__, __rmul__ = _both_ways("multiply")
-    __truediv__, __rtruediv__ = _both_ways("divide")
-    __floordiv__, __rfloordiv__ = _both_ways("floordiv")
-    __mod__, __rmod__ = _both_ways("floormod")
-    __pow__, __rpow__ = _both_ways("pow")
-    __and__, __rand__ = _both_ways("logical_and")
-    __or__, __ror__ = _both_ways("logical_or")
-    __lt__, __gt__ = _both_ways("less")
-    __le__, __ge__ = _both_ways("less_equal")
-    __neg__ = _unary("negative")
-    __abs__ = _unary("abs")
-    __invert__ = _unary("logical_not")
+    __add__, __radd__ = _both_ways("math.add")
+    __sub__, __rsub__ = _both_ways("math.subtract")
+    __mul__, __rmul__ = _both_ways("math.multiply")
+    __truediv__, __rtruediv__ = _both_ways("math.divide")
+    __floordiv__, __rfloordiv__ = _both_ways("math.floordiv")
+    __mod__, __rmod__ = _both_ways("math.floormod")
+    __pow__, __rpow__ = _both_ways("math.pow")
+    __and__, __rand__ = _both_ways("math.logical_and")
+    __or__, __ror__ = _both_ways("math.logical_or")
+    __xor__, __rxor__ = _both_ways("math.logical_xor")
+    __lt__, __gt__ = _both_ways("math.less")
+    __le__, __ge__ = _both_ways("math.less_equal")
+    __neg__ = op("math.negative")
+    __abs__ = op("math.abs")
+    __invert__ = op("math.logical_not")
+
+    with_values = op("with_values")
 
 
 class SparseMembers(Operand):
@@ -64,12 +96,7 @@ class SparseMembers(Operand):
 
     __slots__ = ()
 
-    def with_values(self, new_values: object) -> Any:
-        return apply("with_values", self, new_values)
-
-    def to_dense(self, default_value: object = None) -> Any:
-        """Zeros or empty strings stand between the entries by default."""
-        return apply("sparse.to_dense", self, *given(default_value))
+    to_dense = op("sparse.to_dense")
 
 
 class RaggedMembers(Operand):
@@ -77,21 +104,15 @@ class RaggedMembers(Operand):
 
     __slots__ = ()
     __hash__ = object.__hash__
-    __eq__ = _binary("equal")
-    __ne__ = _binary("not_equal")
+    __eq__ = op("math.equal")
+    __ne__ = op("math.not_equal")
 
-    def with_values(self, new_values: object) -> Any:
-        return apply("with_values", self, new_values)
-
-    def row_lengths(self) -> Any:
-        return apply("row_lengths", self)
-
-    def with_flat_values(self, new_values: object) -> Any:
-        return apply("with_flat_values", self, new_values)
-
-    def to_tensor(self, default_value: object = None) -> Any:
-        """Short rows are filled with zeros or empty strings by default."""
-        return apply("to_tensor", self, *given(default_value))
-
-    def to_sparse(self) -> Any:
-        return apply("sparse.from_dense", self, keep_zeros=True)
+    bounding_shape = op("RaggedTensor.bounding_shape")
+    merge_dims = op("RaggedTensor.merge_dims")
+    row_lengths = op("RaggedTensor.row_lengths")
+    row_limits = op("RaggedTensor.row_limits")
+    row_starts = op("RaggedTensor.row_starts")
+    to_sparse = op("SparseTensor.from_sequence")
+    to_tensor = op("RaggedTensor.to_tensor")
+    value_rowids = op("RaggedTensor.value_rowids")
+    with_flat_values = op("with_flat_values")

@@ -5,35 +5,30 @@ from typing import Any
 
 import numpy as np
 
-from . import _dtypes
+from . import _core, _dtypes
 from ._expr import element, evaluate
-from ._operand import SparseMembers, apply
+from ._operand import SparseMembers, op
+
+_make = op("SparseTensor")
+_coalesce = op("sparse.coalesce")
 
 
 class SparseTensor(SparseMembers):
     """A tensor of any rank in coordinate form. Entries stay in the order given.
 
-    The arguments are validated and copied. If one is an expression, so is the result.
+    The arguments are validated, and all but read-only values copied. If one is an expression, so is
+    the result.
     """
 
-    __slots__ = ("_dense_shape", "_indices", "_values")
-    _indices: "np.ndarray[Any, np.dtype[np.int64]]"
-    _values: "np.ndarray[Any, Any]"
-    _dense_shape: "np.ndarray[Any, np.dtype[np.int64]]"
+    __slots__ = ("_stored",)
+    _stored: _core.Composite
 
     def __new__(cls, indices: object, values: object, dense_shape: object) -> "SparseTensor":
-        tensor: SparseTensor = apply("SparseTensor", indices, values, dense_shape)
+        tensor: SparseTensor = _make(indices, values, dense_shape)
         return tensor
 
-    @staticmethod
-    def from_dense(tensor: object) -> Any:
-        """The values that are not zero or the empty string."""
-        return apply("sparse.from_dense", tensor, keep_zeros=False)
-
-    @staticmethod
-    def from_sequence(values: object) -> Any:
-        """Every value as an entry, zeros too, as CTC labels need."""
-        return apply("sparse.from_dense", values, keep_zeros=True)
+    from_dense = staticmethod(op("SparseTensor.from_dense"))
+    from_sequence = staticmethod(op("SparseTensor.from_sequence"))
 
     @staticmethod
     def from_scipy(matrix: Any) -> "SparseTensor":
@@ -42,41 +37,41 @@ class SparseTensor(SparseMembers):
             raise TypeError(f"from_scipy needs a SciPy sparse matrix, not {type(matrix).__name__}")
         coo = matrix.tocoo(copy=False)
         # As one expression, so that the parts are validated and copied once.
-        summed = apply("sparse.coalesce", SparseTensor(element[0], element[1], element[2]))
+        summed = _coalesce(SparseTensor(element[0], element[1], element[2]))
         tensor: SparseTensor = evaluate(summed, (np.stack(coo.coords, 1), coo.data, [*coo.shape]))
         return tensor
 
     @property
     def indices(self) -> "np.ndarray[Any, np.dtype[np.int64]]":
         """One row for each entry."""
-        return self._indices
+        return self._stored.part(1)
 
     @property
     def values(self) -> "np.ndarray[Any, Any]":
-        return self._values
+        return self._stored.part(0)
 
     @property
     def dense_shape(self) -> "np.ndarray[Any, np.dtype[np.int64]]":
-        return self._dense_shape
+        return self._stored.part(2)
 
     @property
     def shape(self) -> tuple[int, ...]:
-        return tuple(self._dense_shape.tolist())
+        return self._stored.shape()
 
     @property
     def dtype(self) -> _dtypes.DType:
-        return _dtypes.of_array(self._values)
+        return _dtypes.from_name(self._stored.dtype())
 
     def to_scipy(self) -> Any:
         """A `scipy.sparse.coo_array` that shares the values."""
         coo_array = importlib.import_module("scipy.sparse").coo_array
-        return coo_array((self._values, tuple(self._indices.T)), shape=self.shape)
+        return coo_array((self.values, tuple(self.indices.T)), shape=self.shape)
 
     def __reduce__(self) -> tuple[object, ...]:
-        return SparseTensor, (self._indices, self._values, self._dense_shape)
+        return SparseTensor, (self.indices, self.values, self.dense_shape)
 
     def __repr__(self) -> str:
         return (
-            f"SparseTensor(indices={self._indices!r}, values={self._values!r}, "
+            f"SparseTensor(indices={self.indices!r}, values={self.values!r}, "
             f"dense_shape={list(self.shape)})"
         )

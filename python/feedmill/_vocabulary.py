@@ -2,11 +2,11 @@
 
 import os
 from collections.abc import Iterable
-from typing import Any, Self
+from typing import Self
 
 from . import _core
 from ._dtypes import DTypeLike, to_core
-from ._operand import apply
+from ._operand import op
 
 
 class Vocabulary:
@@ -27,7 +27,7 @@ class Vocabulary:
         if isinstance(tokens, str | bytes | set | frozenset):
             raise TypeError(f"tokens must be an ordered collection, not a {type(tokens).__name__}")
         settings = first_id, default, num_oov_buckets, to_core(dtype)
-        self._table = _core.Vocabulary.of(list(tokens), settings)
+        self._resource = _core.Vocabulary.of(list(tokens), settings)
 
     @classmethod
     def from_file(
@@ -41,19 +41,15 @@ class Vocabulary:
         """Reads one token a line, less trailing white space. Only the last lines may be blank."""
         vocabulary = cls.__new__(cls)
         settings = first_id, default, num_oov_buckets, to_core(dtype)
-        vocabulary._table = _core.Vocabulary.from_file(os.fsencode(path), settings)
+        vocabulary._resource = _core.Vocabulary.from_file(os.fsencode(path), settings)
         return vocabulary
 
-    def lookup(self, tokens: object) -> Any:
-        return apply("Vocabulary.lookup", tokens, table=self._table)
-
-    def reverse_lookup(self, ids: object) -> Any:
-        """An id without a token is an error."""
-        return apply("Vocabulary.reverse_lookup", ids, table=self._table)
+    lookup = op("Vocabulary.lookup")
+    reverse_lookup = op("Vocabulary.reverse_lookup")
 
     def __len__(self) -> int:
         """The number of tokens."""
-        return self._table.size()
+        return self._resource.size()
 
     def __repr__(self) -> str:
         return f"<Vocabulary of {len(self)} tokens>"

@@ -1,31 +1,22 @@
-"""Serialized sparse tensors. As strings they are TensorFlow's; as variants they copy nothing."""
+"""Serialized sparse tensors, and saved expressions."""
 
+import os
 from typing import Any
 
-from ._dtypes import DTypeLike, to_core
-from ._operand import apply
+from . import _core
+from ._operand import op
+
+serialize_sparse = op("io.serialize_sparse")
+serialize_many_sparse = op("io.serialize_many_sparse")
+deserialize_sparse = op("io.deserialize_sparse")
+deserialize_many_sparse = op("io.deserialize_many_sparse")
 
 
-def serialize_sparse(sp_input: object, out_type: DTypeLike = "string") -> Any:
-    """Three strings or variants: the indices, the values and the dense shape."""
-    return apply("io.serialize_sparse", sp_input, out_type=to_core(out_type))
+def save_expression(expression: object, path: str | os.PathLike[str]) -> None:
+    """Writes an expression, or a tuple or dict of them, with its constants and vocabularies."""
+    _core.save_expression(expression, os.fsencode(path))
 
 
-def serialize_many_sparse(sp_input: object, out_type: DTypeLike = "string") -> Any:
-    """Shape [N, 3]: each of the N slices along the first dimension, serialized."""
-    return apply("io.serialize_many_sparse", sp_input, out_type=to_core(out_type))
-
-
-def deserialize_sparse(serialized_sparse: object, dtype: DTypeLike, rank: int | None = None) -> Any:
-    """Stacks input of shape [..., 3]: the leading dimensions, then the largest part's shape.
-
-    `rank` is the result's. It is checked if given, and an empty batch needs it.
-    """
-    return apply("io.deserialize_sparse", serialized_sparse, dtype=to_core(dtype), rank=rank)
-
-
-def deserialize_many_sparse(
-    serialized_sparse: object, dtype: DTypeLike, rank: int | None = None
-) -> Any:
-    """`deserialize_sparse` for input of shape [N, 3] alone."""
-    return apply("io.deserialize_many_sparse", serialized_sparse, dtype=to_core(dtype), rank=rank)
+def load_expression(path: str | os.PathLike[str]) -> Any:
+    """What `save_expression` wrote, in Python or C++. Loading runs no code."""
+    return _core.load_expression(os.fsencode(path))

@@ -1,60 +1,78 @@
-"""Element-wise functions, with TensorFlow's names and results.
+"""Element-wise functions and reductions, with TensorFlow's names and results.
 
-Dense operands broadcast as in NumPy. On sparse and ragged ones they act on the stored values.
+Dense and ragged operands broadcast. Element-wise functions act on a sparse one's stored values.
 """
 
-from collections.abc import Callable
-from typing import Any, Protocol
+from ._operand import op
 
-from ._operand import apply
+abs = op("math.abs")
+acos = op("math.acos")
+acosh = op("math.acosh")
+add = op("math.add")
+asin = op("math.asin")
+asinh = op("math.asinh")
+atan = op("math.atan")
+atanh = op("math.atanh")
+bucketize = op("math.bucketize")
+ceil = op("math.ceil")
+clip = op("math.clip")
+conj = op("math.conj")
+cos = op("math.cos")
+cosh = op("math.cosh")
+cumsum = op("math.cumsum")
+divide = op("math.divide")
+divide_no_nan = op("math.divide_no_nan")
+equal = op("math.equal")
+exp = op("math.exp")
+expm1 = op("math.expm1")
+floor = op("math.floor")
+floordiv = op("math.floordiv")
+floormod = op("math.floormod")
+greater = op("math.greater")
+greater_equal = op("math.greater_equal")
+imag = op("math.imag")
+is_finite = op("math.is_finite")
+is_inf = op("math.is_inf")
+is_nan = op("math.is_nan")
+less = op("math.less")
+less_equal = op("math.less_equal")
+log = op("math.log")
+log1p = op("math.log1p")
+logical_and = op("math.logical_and")
+logical_not = op("math.logical_not")
+logical_or = op("math.logical_or")
+logical_xor = op("math.logical_xor")
+maximum = op("math.maximum")
+minimum = op("math.minimum")
+multiply = op("math.multiply")
+negative = op("math.negative")
+not_equal = op("math.not_equal")
+pow = op("math.pow")
+real = op("math.real")
+reciprocal = op("math.reciprocal")
+reduce_all = op("math.reduce_all")
+reduce_any = op("math.reduce_any")
+reduce_max = op("math.reduce_max")
+reduce_mean = op("math.reduce_mean")
+reduce_min = op("math.reduce_min")
+reduce_prod = op("math.reduce_prod")
+reduce_sum = op("math.reduce_sum")
+round = op("math.round")
+rsqrt = op("math.rsqrt")
+sigmoid = op("math.sigmoid")
+sign = op("math.sign")
+sin = op("math.sin")
+sinh = op("math.sinh")
+softplus = op("math.softplus")
+sqrt = op("math.sqrt")
+square = op("math.square")
+squared_difference = op("math.squared_difference")
+subtract = op("math.subtract")
+tan = op("math.tan")
+tanh = op("math.tanh")
+unsorted_segment_sum = op("math.unsorted_segment_sum")
 
-
-class _Unary(Protocol):
-    def __call__(self, x: object) -> Any: ...
-
-
-class _Binary(Protocol):
-    def __call__(self, x: object, y: object) -> Any: ...
-
-
-def _named(function: Callable[..., Any], name: str, doc: str) -> Callable[..., Any]:
-    function.__name__ = function.__qualname__ = name
-    function.__doc__ = doc
-    return function
-
-
-def _unary(name: str, doc: str) -> _Unary:
-    return _named(lambda x: apply(f"math.{name}", x), name, doc)
-
-
-def _binary(name: str, doc: str) -> _Binary:
-    return _named(lambda x, y: apply(f"math.{name}", x, y), name, doc)
-
-
-negative = _unary("negative", "-x")
-abs = _unary("abs", "|x|")
-logical_not = _unary("logical_not", "not x")
-floor = _unary("floor", "The largest whole number that is not above x.")
-ceil = _unary("ceil", "The smallest whole number that is not below x.")
-sqrt = _unary("sqrt", "The square root.")
-exp = _unary("exp", "e ** x")
-log = _unary("log", "The natural logarithm.")
-log1p = _unary("log1p", "log(1 + x), exact for small x too.")
-
-add = _binary("add", "x + y")
-subtract = _binary("subtract", "x - y")
-multiply = _binary("multiply", "x * y")
-divide = _binary("divide", "x / y; float32 for integers of up to 16 bits, float64 for wider ones.")
-floordiv = _binary("floordiv", "x // y")
-floormod = _binary("floormod", "x % y, which has the sign of y.")
-pow = _binary("pow", "x ** y")
-minimum = _binary("minimum", "The smaller one, or NaN if either is.")
-maximum = _binary("maximum", "The larger one, or NaN if either is.")
-logical_and = _binary("logical_and", "x and y")
-logical_or = _binary("logical_or", "x or y")
-equal = _binary("equal", "x == y")
-not_equal = _binary("not_equal", "x != y")
-less = _binary("less", "x < y")
-less_equal = _binary("less_equal", "x <= y")
-greater = _binary("greater", "x > y")
-greater_equal = _binary("greater_equal", "x >= y")
+# TensorFlow's other names.
+clip_by_value = clip
+mod = floormod
+truediv = divide

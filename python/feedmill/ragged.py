@@ -5,7 +5,15 @@ from typing import Any
 import numpy as np
 
 from . import _array_ops, _dtypes
+from ._dynamic_shape import broadcast_dynamic_shape, broadcast_to
+from ._operand import op
 from ._ragged_tensor import RaggedTensor
+
+__all__ = ["boolean_mask", "broadcast_dynamic_shape", "broadcast_to", "constant", "cut", "stack"]
+
+boolean_mask = op("ragged.boolean_mask")
+cut = op("ragged.cut")
+stack = op("ragged.stack")
 
 _MAX_DEPTH = 64
 
@@ -34,7 +42,4 @@ def constant(
         items = [item for row in items for item in row]
     if ragged_rank not in (None, len(nested_lengths)):
         raise ValueError(f"ragged.constant: the lists cannot have ragged_rank {ragged_rank}")
-    values = _array_ops.constant(items, dtype)
-    for lengths in reversed(nested_lengths):
-        values = RaggedTensor.from_row_lengths(values, lengths)
-    return values
+    return RaggedTensor.from_nested_row_lengths(_array_ops.constant(items, dtype), nested_lengths)

@@ -33,7 +33,7 @@ fm::Dataset counting_file(int64_t count) {
   for (int64_t i = 0; i < count; ++i) file << i << '\n';
   file.close();
   return fm::TextLineDataset({path}) |
-         fm::map(fm::strings::to_number(fm::element(), fm::DType::int64));
+         fm::map(fm::strings::to_number(fm::element(), {.out_type = fm::DType::int64}));
 }
 
 TEST(Iterator, RunsTheMainJob) {

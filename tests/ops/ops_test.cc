@@ -19,19 +19,17 @@ TEST(Ops, ExpressionsTakeValuesApartAndPutThemTogether) {
   const fm::Element input = {{"x", staircase(3)}};
   const fm::Expr x = fm::col("x");
   const fm::Expr rebuilt =
-      fm::sparse::make(fm::sparse::indices(x), fm::stored_values(x), fm::sparse::dense_shape(x));
-  EXPECT_EQ(fm::evaluate(fm::sparse::from_dense(fm::sparse::to_dense(rebuilt, 0)), input),
+      fm::sparse::make(fm::sparse::indices(x), fm::values(x), fm::sparse::dense_shape(x));
+  EXPECT_EQ(fm::evaluate(fm::sparse::from_dense(fm::sparse::to_dense(rebuilt, {0})), input),
             input["x"]);
 
-  const fm::Expr rows = fm::ragged::from_row_lengths(fm::stored_values(x), std::vector{0, 1, 2});
-  const fm::Expr same =
-      fm::ragged::from_row_splits(fm::stored_values(rows), fm::ragged::row_splits(rows));
-  const fm::Expr tail =
-      fm::slice(fm::with_stored_values(same, -fm::stored_values(same)), {.start = 1});
+  const fm::Expr rows = fm::ragged::from_row_lengths(fm::values(x), std::vector{0, 1, 2});
+  const fm::Expr same = fm::ragged::from_row_splits(fm::values(rows), fm::ragged::row_splits(rows));
+  const fm::Expr tail = fm::slice(fm::with_values(same, -fm::values(same)), {.start = 1});
   const auto run = [&](const fm::Expr& e) {
     return values_of<int64_t>(fm::evaluate(e, input).dense());
   };
-  EXPECT_THAT(run(fm::ragged::to_tensor(tail, 9)), ElementsAre(-1, 9, -2, -2));
+  EXPECT_THAT(run(fm::ragged::to_tensor(tail, {.default_value = 9})), ElementsAre(-1, 9, -2, -2));
   EXPECT_THAT(run(fm::ragged::row_lengths(tail)), ElementsAre(1, 2));
   EXPECT_THAT(run(fm::sparse::dense_shape(fm::sparse::from_sequence(tail))), ElementsAre(2, 2));
   EXPECT_EQ(fm::evaluate(fm::size(tail) == 3 && !(fm::size(x) < 9), input).item<bool>(), true);
@@ -44,18 +42,16 @@ TEST(Ops, SparseOnesTakeTheirOptions) {
     return values_of<int64_t>(sp::to_dense(e).dense());
   };
   const auto plain = [](const fm::Element& e) { return values_of<int64_t>(e.dense()); };
-  EXPECT_THAT(plain(sp::reduce_sum(sp::add(x, x, 3), {.axis = fm::Shape{1}})),
+  EXPECT_THAT(plain(sp::reduce_sum(sp::add(x, x, {.threshold = 3}), {.axis = 1})),
               ElementsAre(0, 0, 8));
-  EXPECT_THAT(plain(sp::reduce_max(sp::transpose(x), {.axis = fm::Shape{1}})),
-              ElementsAre(2, 2, 0));
+  EXPECT_THAT(plain(sp::reduce_max(sp::transpose(x), {.axis = 1})), ElementsAre(2, 2, 0));
   EXPECT_THAT(plain(sp::sparse_dense_matmul(x, fm::Tensor::of<int64_t>({1, 1, 1}, {3, 1}),
                                             {.adjoint_a = true})),
               ElementsAre(3, 2, 0));
-  EXPECT_THAT(dense(sp::slice(sp::cwise_mul(x, 5), std::vector{1, 0}, std::vector{9, 1})),
-              ElementsAre(5, 10));
+  EXPECT_THAT(dense(sp::slice(sp::cwise_mul(x, 5), {1, 0}, {9, 1})), ElementsAre(5, 10));
   EXPECT_THAT(dense(sp::split(sp::fill_empty_rows(x, 7)[0], 3, 0)[0]), ElementsAre(7, 0, 0));
   EXPECT_EQ(sp::concat(1, std::vector{x, x}).sparse().dense_shape(), (fm::Shape{3, 6}));
-  EXPECT_EQ(sp::cross(std::vector{x, x}, "-").sparse().values().string_at(1), "2-2");
+  EXPECT_EQ(sp::cross(std::vector{x, x}, {.separator = "-"}).sparse().values().string_at(1), "2-2");
   const fm::Expr hashed = sp::cross_hashed(std::vector{fm::element()}, {.num_buckets = 1});
   EXPECT_THAT(values_of<int64_t>(fm::evaluate(hashed, x).sparse().values()), ElementsAre(0, 0, 0));
 }

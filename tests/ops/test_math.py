@@ -1,3 +1,5 @@
+import contextlib
+import functools
 import itertools
 
 import feedmill as fm
@@ -5,7 +7,9 @@ import model
 import numpy as np
 import pytest
 import samples
+import scipy.special
 import tensorflow as tf
+from checking import check_with_tensorflow
 from oracle import assert_same, to_tf
 
 SPECIAL = [0, -0.0, 1, -1, -2, 0.5, 1e-30, 1e-9, -1e-9, 86.9, 88.5, 200, -95, -200, 705, 3e38]
@@ -20,18 +24,92 @@ def assert_close(ours, theirs):
     np.testing.assert_allclose(ours.astype(wide), theirs.astype(wide), tolerance, 1e-44)
 
 
-@pytest.mark.parametrize(
-    "name", ["negative", "abs", "floor", "ceil", "sqrt", "exp", "log", "log1p"]
-)
+UNARY = "negative abs sign square reciprocal floor ceil round sqrt exp expm1 log log1p"
+UNARY += " sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh"
+PLAIN_MODELS = {
+    "rsqrt": lambda x: 1 / np.sqrt(x),
+    "sigmoid": scipy.special.expit,
+    "softplus": lambda x: np.logaddexp(x, 0),
+}
+
+
+@pytest.mark.parametrize("name", [*UNARY.split(), *PLAIN_MODELS])
 @pytest.mark.parametrize("dtype", ["float16", "float32", "float64"])
 def test_unary_functions_are_numpys_at_the_edges_too(name, dtype):
     with np.errstate(all="ignore"):
-        x = np.array([*SPECIAL, *np.random.default_rng(0).normal(0, 9, 300)]).astype(dtype)
-        expected = getattr(np, name)(x.astype("f8")).astype(dtype)
+        x = np.array(
+            [*SPECIAL, *np.random.default_rng(0).normal(0, [[1], [9]], (2, 200)).flat]
+        ).astype(dtype)
+        expected = (PLAIN_MODELS.get(name) or getattr(np, name))(x.astype("f8")).astype(dtype)
     ours = getattr(fm.math, name)(x)
     assert_close(ours, expected)
     one_by_one = np.array([getattr(fm.math, name)(item) for item in x])
     assert one_by_one.tobytes() == ours.tobytes()
+
+
+@pytest.mark.parametrize(
+    "name", [*UNARY.split(), *PLAIN_MODELS, "real", "imag", "conj", "is_nan", "is_inf", "is_finite"]
+)
+def test_unary_functions_are_tensorflows_for_every_dtype_that_it_allows(name):
+    allowed = []
+    for dtype in ["int8", "int32", "int64", "bfloat16", "float32", "float64", "complex128"]:
+        with contextlib.suppress(TypeError, tf.errors.OpError):
+            getattr(tf.math, name)(np.ones(1, samples.numpy_dtype(dtype)))
+            allowed.append(dtype)
+    assert "float32" in allowed
+
+    def make_case(rng, dtype):
+        x = samples.tree(rng, 3, 1, dtype)
+        if dtype == "complex128":  # Off the branch cuts, and well inside the range.
+            return x / 50 + 0.01j
+        return x if "int" in dtype else x / 10
+
+    for dtype in allowed:
+        check_with_tensorflow(
+            lambda lib, x: x.with_flat_values(getattr(lib.math, name)(x.flat_values)),
+            functools.partial(make_case, dtype=dtype),
+            count=3,
+        )
+
+
+def test_float_powers_are_numpys_at_the_edges_too():
+    edges = np.float32([*SPECIAL, 2, 3, -3, -0.5, 2**24 + 2])
+    with np.errstate(all="ignore"):
+        assert_close(fm.math.pow(edges[:, None], edges), edges[:, None] ** edges)
+    assert fm.math.pow(np.float32([2, 10, -3]), 3).tolist() == [8, 1000, -27]
+
+
+@pytest.mark.parametrize("dtype", ["float32", "complex64"])
+@pytest.mark.parametrize("name", ["squared_difference", "divide_no_nan"])
+def test_other_binary_functions(name, dtype):
+    def make_case(rng):
+        x = samples.tree(rng, 2, 0, dtype)
+        return x, samples.like(rng, x, dtype) * samples.like(rng, x, "bool")
+
+    check_with_tensorflow(lambda lib, x, y: getattr(lib.math, name)(x, y), make_case)
+
+
+def test_logic_and_clip():
+    def function(lib, x, a, b):
+        logic = [getattr(lib.math, f"logical_{name}")(a, b) for name in ("and", "or", "xor")]
+        clip = fm.math.clip if lib is fm else tf.clip_by_value
+        return *logic, lib.math.logical_not(a), clip(x, -3, 4)
+
+    def make_case(rng):
+        x = samples.tree(rng, 2, 1, "float32")
+        return x, samples.like(rng, x, "bool"), samples.like(rng, x, "bool")
+
+    check_with_tensorflow(function, make_case)
+
+
+@pytest.mark.parametrize("boundaries", [[], [0.25], [-9.0, -1.5, 0.0, 0.0, 3.0, 11.0]])
+@pytest.mark.parametrize("dtype", ["int32", "int64", "float32", "float64"])
+def test_bucketize(boundaries, dtype):
+    check_with_tensorflow(
+        lambda lib, x: lib.math.bucketize(x, boundaries),
+        lambda rng: samples.tree(rng, 3, 0, dtype),
+        lambda x: tf.raw_ops.Bucketize(input=x, boundaries=boundaries),
+    )
 
 
 BINARY = "add subtract multiply divide floordiv floormod pow minimum maximum"
@@ -112,6 +190,7 @@ def test_sparse_and_ragged_operands_keep_their_structure():
     sparse, ragged = fm.SparseTensor([[2]], [3.0], [4]), fm.ragged.constant([[1, 2], [], [3]])
     assert (2 * sparse + 1).to_dense().tolist() == [0, 0, 7, 0]
     assert (ragged * ragged - 1).to_list() == [[0, 3], [], [8]]
+    assert (sparse * np.float32([1, 2, 3, 4]) / [1, 1, 2, 1]).values.tolist() == [4.5]
     with pytest.raises(fm.DataError, match="sizes along axis 1 differ: 2 and 1"):
         ragged + fm.ragged.constant([[1], [2], [3]])
     with pytest.raises(TypeError, match="cannot be combined"):

@@ -1,7 +1,11 @@
+import unicodedata
+
 import feedmill as fm
 import numpy as np
 import pytest
+import samples
 import tensorflow as tf
+from checking import check_with_tensorflow
 from oracle import assert_same, assert_same_elements, to_tf
 
 
@@ -114,3 +118,107 @@ def test_vocabulary_from_a_file(tmp_path):
 def test_vocabulary_mistakes(use, message):
     with pytest.raises(ValueError, match=message):
         use()
+
+
+PIECES = ["a", "Z", " ", "É", "e\u0301", "ß", "İ", "ΑΣ", "Σ", "ﬁ", "한", "😀", "①", "'"]
+BAD_PIECES = [b"\x80", b"\xe2\x82", b"\xf0\x9f\x98", b"\xc0\xaf", b"\xed\xa0\x80", b"\xff"]
+
+
+def unicode_tree(rng, rank, ragged_rank, bad=False, least=0):
+    pieces = [piece.encode() for piece in PIECES] + (BAD_PIECES if bad else [])
+    numbers = samples.tree(rng, rank, ragged_rank, least=least)
+    flat = numbers.flat_values if ragged_rank else numbers
+    items = [
+        b"".join(pieces[i] for i in rng.integers(len(pieces), size=rng.integers(least, 6)))
+        for _ in range(flat.size)
+    ]
+    strings = np.array(items, object).reshape(flat.shape)
+    return numbers.with_flat_values(strings) if ragged_rank else strings
+
+
+FORMS = pytest.mark.parametrize(("rank", "ragged_rank"), [(0, 0), *samples.FORMS])
+
+
+@FORMS
+def test_unicode(rank, ragged_rank):
+    def function(lib, x, bad):
+        return (
+            lib.strings.split(x),
+            lib.strings.unicode_split(x, "UTF-8"),
+            lib.strings.unicode_split(bad, "UTF-8"),
+            lib.strings.lower(x, "utf-8"),
+            lib.strings.length(bad, unit="UTF8_CHAR"),
+        )
+
+    check_with_tensorflow(
+        function, lambda rng: tuple(unicode_tree(rng, rank, ragged_rank, bad) for bad in (0, 1))
+    )
+
+
+@pytest.mark.parametrize("form", ["NFC", "NFD", "NFKC", "NFKD"])
+def test_normalize_is_pythons(form):
+    words = [*unicode_tree(np.random.default_rng(0), 4, 0, least=3).flat, "\ufdfa\0".encode()]
+    expected = [unicodedata.normalize(form, word.decode()).encode() for word in words]
+    assert fm.strings.normalize(words, form).tolist() == expected
+
+
+def test_bad_bytes_are_replaced_or_dropped_as_python_does():
+    for text in unicode_tree(np.random.default_rng(0), 4, 0, bad=True, least=3).flat:
+        for errors in ("replace", "ignore"):
+            characters = fm.strings.unicode_split(text, errors=errors)
+            assert [c.decode() for c in characters] == list(text.decode(errors=errors))
+
+
+@FORMS
+def test_join_and_substr(rank, ragged_rank):
+    def function(lib, x):
+        return (
+            lib.strings.join([x, "-", x], ", "),
+            *(
+                lib.strings.substr(x, pos, length, unit=unit)
+                for pos, length in [(0, 2), (1, 99), (-1, 5), (0, 0)]
+                for unit in ("BYTE", "UTF8_CHAR")
+            ),
+        )
+
+    check_with_tensorflow(function, lambda rng: unicode_tree(rng, rank, ragged_rank, least=1))
+
+
+@pytest.mark.parametrize(("rank", "ragged_rank"), samples.FORMS)
+@pytest.mark.parametrize("separator", ["", "+"])
+def test_reduce_join(rank, ragged_rank, separator):
+    axes = [None, *range(rank), *([[0, 1], [1, 0]] if rank > 1 else [])]
+    check_with_tensorflow(
+        lambda lib, x: [lib.strings.reduce_join(x, axis, separator=separator) for axis in axes],
+        lambda rng: unicode_tree(rng, rank, ragged_rank, least=1),
+    )
+
+
+@pytest.mark.parametrize(("rank", "ragged_rank"), [(1, 0), (2, 0), (2, 1), (3, 2)])
+@pytest.mark.parametrize("width", [1, 2, [3, 1], 5])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"separator": "|", "preserve_short_sequences": True},
+        {"pad_values": ("<", ">")},
+        {"pad_values": "_", "padding_width": 1, "preserve_short_sequences": True},
+    ],
+)
+def test_ngrams(rank, ragged_rank, width, options):
+    check_with_tensorflow(
+        lambda lib, x: lib.strings.ngrams(x, width, **options),
+        lambda rng: unicode_tree(rng, rank, ragged_rank, least=1),
+    )
+
+
+def test_a_negative_length_takes_the_rest_in_either_unit():
+    assert {fm.strings.substr("aéc", 1, -1, unit).decode() for unit in ("BYTE", "UTF8_CHAR")} == {
+        "éc"
+    }
+
+
+def test_starts_with_and_ends_with():
+    words = texts((100,))
+    assert fm.strings.starts_with(words, "a").tolist() == [w.startswith(b"a") for w in words]
+    assert fm.strings.ends_with(words, "É").tolist() == [w.decode().endswith("É") for w in words]

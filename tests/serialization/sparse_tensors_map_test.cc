@@ -35,7 +35,7 @@ TEST(SparseTensorsMap, APipelineThatAddsAndTakesLeavesNothingBehind) {
 TEST(SerializeSparse, VariantsComeBackWithoutACopy) {
   const fm::SparseTensor matrix = staircase(9);
   const fm::SparseTensor back =
-      fm::io::deserialize_sparse(fm::io::serialize_sparse(matrix, fm::DType::variant),
+      fm::io::deserialize_sparse(fm::io::serialize_sparse(matrix, {.out_type = fm::DType::variant}),
                                  fm::DType::int64)
           .sparse();
   EXPECT_EQ(back.values().values().data(), matrix.values().values().data());

@@ -67,8 +67,9 @@ def test_in_a_pipeline(out_type, block_rows):
 
 def test_the_variant_form_copies_nothing():
     tensor = fm.SparseTensor([[0, 1]], np.float32([1]), [1, 2])
+    values = tensor.values
     variants = fm.io.serialize_sparse(tensor, "variant")
-    tensor.values[0] = 5
+    values[0] = 5
     assert fm.io.deserialize_sparse(variants, "float32").values.tolist() == [5]
 
 

@@ -1,9 +1,13 @@
 """Compares an op with its oracle, and its three forms with each other."""
 
+import functools
+import pickle
+
 import feedmill as fm
 import model
 import numpy as np
-from oracle import from_tf
+import tensorflow as tf
+from oracle import from_tf, to_tf
 
 TOLERANCE = {"float16": 2e-2, "bfloat16": 1e-1, "float32": 1e-5, "complex64": 1e-5}
 
@@ -42,13 +46,14 @@ def assert_close(ours, theirs):
 def check_op(function, cases, oracle):
     """Each case is a tuple of arguments for both, and all have the same kinds, dtypes and ranks.
 
-    The eager result must be the oracle's. The expression must give the same on a block of all the
-    cases, and its inferred spec must fit, with the arguments' shapes known and unknown.
+    The eager result must be the oracle's. The expression, saved and loaded, must give the same on a
+    block of all the cases, and its inferred spec must fit, with shapes known and unknown.
     """
     results = [as_tuple(function(*case)) for case in cases]
     for case, result in zip(cases, results, strict=True):
         assert_close(result, oracle(*case))
     expression = as_tuple(function(*(fm.element[i] for i in range(len(cases[0])))))
+    expression = pickle.loads(pickle.dumps(expression))
     datasets = [fm.Dataset.from_tensors(case).repeat(2).map(expression) for case in cases]
     rows = fm.Dataset.range(len(cases)).map(cases.__getitem__).map(expression)
     pairs = [(dataset, [result] * 2) for dataset, result in zip(datasets, results, strict=True)]
@@ -60,3 +65,11 @@ def check_op(function, cases, oracle):
                 lambda spec, x: spec.is_compatible_with(x), dataset.element_spec, element
             )
             assert all(model.components(fits))
+
+
+def check_with_tensorflow(function, make_case, theirs=None, count=5):
+    """`function(library, *case)` for both libraries, on seeded cases."""
+    cases = [make_case(np.random.default_rng(seed)) for seed in range(count)]
+    cases = [case if isinstance(case, tuple) else (case,) for case in cases]
+    oracle = theirs or functools.partial(function, tf)
+    check_op(functools.partial(function, fm), cases, lambda *case: oracle(*to_tf(case)))

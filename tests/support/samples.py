@@ -1,5 +1,6 @@
 """Seeded random values of every kind, as model values."""
 
+import feedmill as fm
 import ml_dtypes
 import numpy as np
 from model import Ragged, Row, Sparse
@@ -42,3 +43,26 @@ def ragged(rng, ragged_rank, dtype="int32", inner=(), rows=None):
     items = [ragged(rng, ragged_rank - 1, dtype, inner) for _ in range(rows)]
     items = [item.array if isinstance(item, Row) else item for item in items]
     return Ragged(items, ragged_rank, numpy_dtype(dtype), inner)
+
+
+# The rank and ragged rank of each form of dense or ragged value.
+FORMS = [(1, 0), (2, 0), (3, 0), (4, 0), (2, 1), (3, 1), (3, 2), (4, 2), (4, 3)]
+
+
+def tree(rng, rank, ragged_rank=0, dtype="int32", least=0, rows=None):
+    """A Feedmill value whose sizes are from `least` to 3."""
+    count = rng.integers(least, 4) if rows is None else rows
+    nested_lengths = []
+    for _ in range(ragged_rank):
+        nested_lengths.append(rng.integers(least, 4, count))
+        count = nested_lengths[-1].sum()
+    inner = rng.integers(least, 4, max(rank - ragged_rank - 1, 0))
+    values = dense(rng, (count, *inner)[:rank], dtype)
+    return fm.RaggedTensor.from_nested_row_lengths(values, nested_lengths)
+
+
+def like(rng, value, dtype):
+    """Other values in the same shape."""
+    if isinstance(value, fm.RaggedTensor):
+        return value.with_flat_values(dense(rng, value.flat_values.shape, dtype))
+    return dense(rng, value.shape, dtype)

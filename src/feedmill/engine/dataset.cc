@@ -1,7 +1,5 @@
 #include "feedmill/engine/dataset.h"
 
-#include <random>
-
 #include "feedmill/engine/node.h"
 #include "feedmill/engine/signature.h"
 
@@ -15,12 +13,6 @@ std::optional<ElementSpec> infer(const Operator& op, const std::optional<Element
 }
 
 }  // namespace
-
-Seed Seed::given_or_drawn(std::optional<int64_t> given) {
-  if (given) return {static_cast<uint64_t>(*given), false};
-  std::random_device entropy;
-  return {std::uniform_int_distribution<uint64_t>()(entropy), true};
-}
 
 Operator Operator::tuning(std::string name, const Dataset& input) {
   return {.name = std::move(name),

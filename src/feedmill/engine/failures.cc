@@ -6,7 +6,7 @@ namespace {
 struct Bisection {
   const Pass& pass;
   int64_t group_rows;
-  const std::function<Block(const Block&)>& function;
+  const GoodRowsFunction& function;
   std::vector<Block> results = {};
 
   void apply(const Block& block, int64_t position) {
@@ -14,7 +14,7 @@ struct Bisection {
     std::exception_ptr error = block.failures.empty() ? nullptr : block.failures[0].error;
     if (!error) {
       try {
-        return results.push_back(function(block));
+        return results.push_back(function(block, position));
       } catch (...) {
         if (one_group) {
           error = blame_current_exception(pass, position,
@@ -36,7 +36,7 @@ std::exception_ptr blame_current_exception(const Pass& pass, int64_t position,
   try {
     throw;
   } catch (Error& error) {
-    error.blame_element(pass.operator_name(), pass.written_position(position));
+    error.blame_element(pass.operator_name(), pass.written_positions(position, 1)[0]);
     if (origin != nullptr && !error.record()) error.set_origin(*origin);
     return std::current_exception();
   } catch (...) {
@@ -45,7 +45,7 @@ std::exception_ptr blame_current_exception(const Pass& pass, int64_t position,
 }
 
 Block apply_to_good_rows(const Pass& pass, const Block& block, int64_t position, int64_t group_rows,
-                         const std::function<Block(const Block&)>& function) {
+                         const GoodRowsFunction& function) {
   Bisection bisection{pass, group_rows, function};
   bisection.apply(block, position);
   return concatenate(std::move(bisection.results));

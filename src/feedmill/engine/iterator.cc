@@ -12,7 +12,9 @@ namespace {
 std::vector<uint64_t> seeds_drawn_at_build(const Node& last) {
   std::vector<uint64_t> seeds;
   last.for_each([&](const Node& node) {
-    if (node.op.seed && node.op.seed->was_drawn) seeds.push_back(node.op.seed->value);
+    for (const Seed& seed : node.op.seeds) {
+      if (seed.was_drawn) seeds.push_back(seed.value);
+    }
   });
   return seeds;
 }

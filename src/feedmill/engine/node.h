@@ -6,19 +6,11 @@
 #include "feedmill/engine/dataset.h"
 #include "feedmill/engine/options.h"
 #include "feedmill/ops/effects.h"
+#include "feedmill/ops/random/seed.h"
 
 namespace feedmill {
 
 class Signature;
-
-struct Seed {
-  uint64_t value;
-  bool was_drawn;  ///< Then saved states carry it.
-
-  static Seed given_or_drawn(std::optional<int64_t> given);
-  /// For an operator's arguments: a drawn seed is no part of what the pipeline is.
-  std::string describe() const { return was_drawn ? "unseeded" : std::to_string(value); }
-};
 
 /// A source or transform. Built-in ones and users' own are written alike.
 struct Operator {
@@ -35,8 +27,10 @@ struct Operator {
   int64_t cardinality = kUnknownCardinality;
   bool indexable = false;  ///< Whether `open` accepts a selection.
 
-  std::optional<Seed> seed = {};
+  std::vector<Seed> seeds = {};
   bool reshuffles = false;      ///< Its order differs from epoch to epoch.
+  bool draws_values = false;    ///< Its seeds decide what its elements hold, and not their order.
+  bool reads_values = false;    ///< What its input's elements hold decides which it gives, or when.
   bool runs_user_code = false;  ///< Its tasks may never return.
   bool only_tunes = false;      ///< It changes no element, so states do not depend on it.
   int64_t min_threads = 1;      ///< The default number of threads is raised to this.

@@ -1,5 +1,7 @@
 #include "feedmill/engine/pass.h"
 
+#include <numeric>
+
 #include "feedmill/engine/node.h"
 #include "feedmill/engine/run.h"
 
@@ -18,14 +20,16 @@ Pass Pass::selecting(Selection inner) const {
   return pass;
 }
 
-int64_t Pass::written_position(int64_t position) const {
-  if (selection) selection->to_indices({&position, 1});
-  return position;
+std::vector<int64_t> Pass::written_positions(int64_t position, int64_t count) const {
+  std::vector<int64_t> positions(count);
+  std::iota(positions.begin(), positions.end(), position);
+  if (selection) selection->to_indices(positions);
+  return positions;
 }
 
 const std::string& Pass::operator_name() const { return node->op.name; }
 
-uint64_t Pass::seed() const { return run->seed_of(*node); }
+std::span<const uint64_t> Pass::seeds() const { return run->seeds_of(*node); }
 
 WindowOptions Pass::window_options(int stage) const {
   const int priority = 2 * node->depth + stage;

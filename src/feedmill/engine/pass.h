@@ -34,12 +34,11 @@ struct Pass {
   Pass restarted_input() const { return {run, epoch, from.input()}; }
   /// This pass over a dataset whose elements are the `inner` selection of another's.
   Pass selecting(Selection inner) const;
-  /// Where the element at `position` of this pass stands in the pipeline as written.
-  int64_t written_position(int64_t position) const;
-
+  /// Where the elements from `position` on stand in the pipeline as written.
+  std::vector<int64_t> written_positions(int64_t position, int64_t count) const;
   const std::string& operator_name() const;
-  /// The operator's seed: the one it was given or drew, or that of the restored state.
-  uint64_t seed() const;
+  /// The operator's seeds: those it was given or drew, or those of the restored state.
+  std::span<const uint64_t> seeds() const;
   /// Options for a window inside the operator; `stage` counts its windows from 0, up to 1.
   WindowOptions window_options(int stage = 0) const;
 };

@@ -48,7 +48,9 @@ Run::Run(Dataset dataset, const std::vector<uint64_t>& drawn_seeds, bool is_rehe
   executor_ = std::make_shared<Executor>(executor_options(dataset_.node(), read_ahead));
   auto drawn = drawn_seeds.begin();
   dataset_.node().for_each([&](const Node& node) {
-    if (node.op.seed) seeds_[&node] = node.op.seed->was_drawn ? *drawn++ : node.op.seed->value;
+    std::vector<uint64_t> seeds;
+    for (const Seed& seed : node.op.seeds) seeds.push_back(seed.was_drawn ? *drawn++ : seed.value);
+    seeds_[&node] = std::move(seeds);
   });
 }
 

@@ -27,6 +27,19 @@ bool fits(const Value& value, const Spec& spec) {
          (!spec.shape || are_compatible(value.parts()[0].shape(), *spec.shape));
 }
 
+/// A column has one kind of partition at each level: a uniform one where the spec has a size.
+Value with_partitions_of(const Spec& spec, const Value& value) {
+  Value::Parts parts = value.parts();
+  for (int64_t axis = 1; axis <= spec.ragged_rank; ++axis) {
+    const int64_t length = spec.shape ? (*spec.shape)[axis] : kUnknown;
+    const std::optional<Tensor> partition = with_uniform_length(parts[axis], length);
+    if (!partition)
+      throw data_error("the rows along axis {} must all have length {}", axis, length);
+    parts[axis] = *partition;
+  }
+  return {Kind::ragged, std::move(parts)};
+}
+
 Error misfit(const Spec& result, const Spec& expected, bool declared) {
   return data_error("the result is {}, but {} {}", to_string(result),
                     declared ? "output_signature says" : "the first result fixed it as",
@@ -105,6 +118,7 @@ void Signature::conform(Element& element, const ElementSpec& spec) const {
         value = convert(value, expected.dtype);
       }
       if (!fits(value, expected)) throw misfit(value.spec(), expected, declared_.has_value());
+      if (expected.ragged_rank > 0) value = with_partitions_of(expected, value);
     } catch (Error& error) {
       const bool explained = declared_ || error.kind() == ErrorKind::data;
       Error cause =

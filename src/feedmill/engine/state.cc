@@ -7,23 +7,19 @@
 #include <protozero/pbf_writer.hpp>
 
 #include "feedmill/engine/node.h"
+#include "feedmill/serialization/envelope.h"
 
 namespace feedmill {
 namespace {
 
-using protozero::pbf_wire_type;
+using wire::nested;
+using wire::number;
 
-constexpr std::string_view kMagic = "FMST";
-constexpr uint8_t kVersion = 1;
+constexpr Envelope kEnvelope{"FMST", 1, "the state"};
 
 enum StateField : uint8_t { kEpoch = 1, kOperator, kSeed, kCheckpoint };
 enum OperatorField : uint8_t { kName = 1, kArguments };
 enum CheckpointField : uint8_t { kPosition = 1, kAnchorPosition, kAnchorField, kAnchorInput };
-
-constexpr uint32_t number(uint32_t field) { return tag_and_type(field, pbf_wire_type::varint); }
-constexpr uint32_t nested(uint32_t field) {
-  return tag_and_type(field, pbf_wire_type::length_delimited);
-}
 
 uint64_t hash(std::string_view bytes) { return util::Fingerprint64(bytes.data(), bytes.size()); }
 
@@ -68,7 +64,7 @@ void write_checkpoint(protozero::pbf_writer& parent, uint32_t field, const Check
   }
 }
 
-Error damaged(std::string_view cause) { return data_error("the state is damaged: {}", cause); }
+Error damaged(std::string_view cause) { return kEnvelope.damaged(cause); }
 
 int64_t read_count(protozero::pbf_reader& message) {
   const int64_t count = message.get_int64();
@@ -112,24 +108,10 @@ Identity read_identity(protozero::pbf_reader message) {
   return identity;
 }
 
-/// The message between the header and the checksum.
-std::string_view verified_body(std::string_view bytes) {
-  uint64_t checksum = 0;
-  if (!bytes.starts_with(kMagic)) throw damaged("it does not start like an iterator's state");
-  if (bytes.size() <= kMagic.size() + sizeof(checksum)) throw damaged("it is cut short");
-  const std::string_view covered = bytes.substr(0, bytes.size() - sizeof(checksum));
-  std::memcpy(&checksum, bytes.data() + covered.size(), sizeof(checksum));
-  if (checksum != hash(covered)) throw damaged("its checksum does not match");
-  if (const auto version = static_cast<uint8_t>(covered[kMagic.size()]); version != kVersion) {
-    throw data_error("the state has format version {}; this Feedmill reads {}", version, kVersion);
-  }
-  return covered.substr(kMagic.size() + 1);
-}
-
 }  // namespace
 
 std::string encode_state(const State& state, const Dataset& dataset) {
-  std::string bytes = std::string(kMagic) + static_cast<char>(kVersion);
+  std::string bytes = kEnvelope.header();
   protozero::pbf_writer message(bytes);
   message.add_uint64(kEpoch, state.epoch);
   for (const Identity& identity : identities(dataset)) {
@@ -139,13 +121,11 @@ std::string encode_state(const State& state, const Dataset& dataset) {
   }
   for (const uint64_t seed : state.drawn_seeds) message.add_uint64(kSeed, seed);
   write_checkpoint(message, kCheckpoint, state.next);
-  const uint64_t checksum = hash(bytes);
-  bytes.append(reinterpret_cast<const char*>(&checksum), sizeof(checksum));
-  return bytes;
+  return Envelope::sealed(std::move(bytes));
 }
 
 State decode_state(std::string_view bytes, const Dataset& dataset) {
-  const std::string_view body = verified_body(bytes);
+  const std::string_view body = kEnvelope.open(bytes);
   State state;
   std::vector<Identity> saved;
   try {

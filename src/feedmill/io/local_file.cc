@@ -5,24 +5,21 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <array>
 #include <system_error>
 
 #include "feedmill/runtime/error.h"
 
 namespace feedmill {
-namespace {
-
-Error system_error(std::string_view action) {
+Error file_error(std::string_view action) {
   const int code = errno;
   return {code == ENOENT ? ErrorKind::missing_file : ErrorKind::data,
           fmt::format("cannot {} the file: {}", action, std::generic_category().message(code))};
 }
 
-}  // namespace
-
 LocalFile::LocalFile(const std::string& path, std::stop_token stop)
     : descriptor_(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)), stop_(std::move(stop)) {
-  if (descriptor_ < 0) throw system_error("open");
+  if (descriptor_ < 0) throw file_error("open");
   struct stat status {};
   if (fstat(descriptor_, &status) == 0 && S_ISREG(status.st_mode)) size_at_open_ = status.st_size;
   posix_fadvise(descriptor_, 0, 0, POSIX_FADV_SEQUENTIAL);
@@ -47,9 +44,16 @@ int64_t LocalFile::read(std::span<char> into) {
   return static_cast<int64_t>(count);
 }
 
+std::string LocalFile::read_to_end() {
+  std::string bytes;
+  std::array<char, 1 << 16> chunk;
+  while (const int64_t got = read(chunk)) bytes.append(chunk.data(), got);
+  return bytes;
+}
+
 void LocalFile::skip(int64_t count) {
   if (!peeked_.empty() || count > size_at_open_ - position_) return InputStream::skip(count);
-  if (lseek(descriptor_, count, SEEK_CUR) < 0) throw system_error("seek in");
+  if (lseek(descriptor_, count, SEEK_CUR) < 0) throw file_error("seek in");
   position_ += count;
 }
 
@@ -60,7 +64,7 @@ int64_t LocalFile::read_descriptor(std::span<char> into) {
     if (size_at_open_ < 0 && poll(&pipe, 1, kPollMilliseconds) <= 0) continue;
     const int64_t got = ::read(descriptor_, into.data(), into.size());
     if (got < 0 && (errno == EINTR || errno == EAGAIN)) continue;
-    if (got < 0) throw system_error("read");
+    if (got < 0) throw file_error("read");
     struct stat status {};
     if (got == 0 && fstat(descriptor_, &status) == 0 && status.st_size < size_at_open_) {
       throw data_error("the file shrank from {} to {} bytes while it was read", size_at_open_,

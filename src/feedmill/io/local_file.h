@@ -1,8 +1,12 @@
 #pragma once
 
 #include "feedmill/io/input_stream.h"
+#include "feedmill/runtime/error.h"
 
 namespace feedmill {
+
+/// The error of the system call that has just failed to "open" or "read" a file.
+Error file_error(std::string_view action);
 
 /// The bytes of a file or pipe, as they are stored.
 class LocalFile : public InputStream {
@@ -16,6 +20,7 @@ class LocalFile : public InputStream {
   std::string_view peek(int64_t count);
   int64_t read(std::span<char> into) override;
   void skip(int64_t count) override;
+  std::string read_to_end();
 
  private:
   int64_t read_descriptor(std::span<char> into);

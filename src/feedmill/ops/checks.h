@@ -64,6 +64,11 @@ inline void expect_scalar(const Spec& spec, std::string_view name) {
   expect_rank(spec, 0, name);
 }
 
+inline void expect_index_scalar(const Spec& spec, std::string_view name) {
+  expect_integers(spec, name);
+  expect_scalar(spec, name);
+}
+
 /// A dense vector of integers, whose `length` may be kUnknown.
 inline void expect_index_vector(const Spec& spec, int64_t length, std::string_view name) {
   expect_kind(spec, Kind::dense, name);

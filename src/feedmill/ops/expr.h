@@ -3,21 +3,20 @@
 #include <concepts>
 
 #include "feedmill/ops/op.h"
+#include "feedmill/ops/random/seed.h"
 
 namespace feedmill {
-
-struct ExprNode;
 
 /// A computation on an element, which `map` runs on whole blocks. A cheap, immutable handle.
 class Expr {
  public:
   static constexpr int kMaxDepth = 1000;
 
-  /// A constant.
-  Expr(const Element& constant);
+  /// A constant. None stands for an optional operand that is left out.
+  Expr(Element constant);
   template <class Constant>
     requires std::convertible_to<Constant, Value>
-  Expr(const Constant& constant) : Expr(Element(constant)) {}
+  Expr(Constant constant) : Expr(Element(std::move(constant))) {}
   /// A number takes the dtype of the operand that it meets.
   template <class Number>
     requires std::is_arithmetic_v<Number>
@@ -27,12 +26,15 @@ class Expr {
   Expr(const std::vector<Number>& numbers) : Expr(Value::literal(Tensor::of(numbers))) {}
   Expr(const char* text) : Expr(Tensor::scalar(std::string_view(text))) {}
   Expr(const std::string& text) : Expr(Tensor::scalar(text)) {}
-  Expr(Op op, std::vector<Expr> args);
 
   /// The whole element.
   static Expr input();
+  /// An op on its operands. Those that are None, or left out at the end, get their defaults.
+  static Expr apply(Op op, std::vector<Expr> operands);
   /// A tuple or dict of expressions.
   static Expr nest(const Nest<Expr>& parts);
+  /// A tuple, dict or None like `model`, with these children in place of its own.
+  static Expr nest(const Structure& model, std::vector<Expr> children);
 
   /// A field of a dict.
   Expr operator[](std::string_view key) const;
@@ -40,66 +42,39 @@ class Expr {
   Expr operator[](int64_t position) const;
   /// This dict with a field replaced or added.
   Expr with(const std::string& key, const Expr& value) const;
+  /// The same last step on other arguments. A random op keeps its seed.
+  Expr with_args(std::vector<Expr> args) const;
 
+  bool is_none() const;
   const ExprNode& node() const { return *node_; }
 
  private:
-  explicit Expr(ExprNode node);
+  explicit Expr(ExprNode&& node);
 
   std::shared_ptr<const ExprNode> node_;
 };
 
 struct ExprNode {
+  /// Saved expressions and states hold these numbers.
   enum class Form : uint8_t { input, constant, field, item, nest, with_field, apply };
 
   Form form;
   std::vector<Expr> args = {};
-  Element constant = {};
+  Element constant = {};  ///< One value, or None.
+
   std::string key = {};
   int64_t position = 0;
-  Structure structure = {};
+  Structure structure = {};   ///< A nest's form and keys. Its children do not count.
   std::optional<Op> op = {};  ///< An `item` has one too, for when its argument is a tensor.
+  std::optional<Seed> seed = {};
   int depth = 1;
 };
 
+inline bool Expr::is_none() const {
+  return node_->form == ExprNode::Form::constant && node_->constant.is_none();
+}
+
 inline Expr element() { return Expr::input(); }
 inline Expr col(std::string_view key) { return element()[key]; }
-
-/// Runs an expression outside a pipeline.
-Element evaluate(const Expr& expression, const Element& input = {});
-
-/// The expression if any of `Args` is an Expr, and otherwise its result.
-template <class... Args>
-auto call_like(Expr expression) {
-  if constexpr ((std::same_as<Args, Expr> || ...)) {
-    return expression;
-  } else {
-    return evaluate(expression);
-  }
-}
-
-/// Applies an op: at once to values, and as an expression if any argument is one.
-template <class... Args>
-auto call(Op op, const Args&... args) {
-  return call_like<Args...>(Expr(std::move(op), {Expr(args)...}));
-}
-
-/// `call` for an op that takes any number of arguments.
-template <class X>
-auto call_on_all(Op op, const std::vector<X>& args) {
-  return call_like<X>(Expr(std::move(op), {args.begin(), args.end()}));
-}
-
-/// An op of `Arity` arguments and no attributes, as a function.
-template <size_t Arity>
-struct Function {
-  std::string_view name;
-
-  template <class... Args>
-    requires(sizeof...(Args) == Arity)
-  auto operator()(const Args&... args) const {
-    return call(Op(name), args...);
-  }
-};
 
 }  // namespace feedmill

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "feedmill/ops/math/cast.h"
+#include "feedmill/ops/op.h"
 
 namespace feedmill {
 namespace {
@@ -59,6 +60,43 @@ DType default_dtype(const Value& literal) {
 
 Value settle(const Value& value) {
   return value.is_literal() ? convert(value, default_dtype(value)) : value;
+}
+
+Array as_int64(const Array& integers) {
+  if (integers.dtype() != DType::uint64) return cast_values(integers, DType::int64);
+  return convert(Tensor(integers, {integers.size()}), DType::int64).dense().values();
+}
+
+Shape shape_from(const Value& integers) {
+  return Shape(integers_of(as_int64(integers.dense().values())));
+}
+
+void LiteralDTypes::meet(size_t position, DType dtype) {
+  if (!op_.declaration().operand(position).shares_dtype) return;
+  if (shared_.value_or(dtype) != dtype) {
+    throw type_error("the operands are {} and {}; convert one of them with cast", name_of(*shared_),
+                     name_of(dtype));
+  }
+  shared_ = dtype;
+}
+
+void LiteralDTypes::meet(size_t position, const Value& value) {
+  if (!value.is_literal()) return meet(position, value.dtype());
+  if (op_.declaration().operand(position).shares_dtype && value.parts()[0].size() > 0) {
+    widest_literal_ = std::max(widest_literal_, {default_dtype(value)});
+  }
+}
+
+Value LiteralDTypes::settle(size_t position, const Value& value) const {
+  if (!value.is_literal()) return value;
+  const Parameter& parameter = op_.declaration().operand(position);
+  std::optional<DType> dtype = parameter.literal_dtype;
+  if (parameter.shares_dtype) {
+    const auto* setting = op_.find<DType>("dtype");
+    dtype = shared_ ? shared_ : setting != nullptr ? *setting : widest_literal_;
+  }
+  return with_context(parameter.name,
+                      [&] { return dtype ? convert(value, *dtype) : feedmill::settle(value); });
 }
 
 }  // namespace feedmill

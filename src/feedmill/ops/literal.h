@@ -14,4 +14,28 @@ DType default_dtype(const Value& literal);
 /// A literal in its default dtype; any other value as it is.
 Value settle(const Value& value);
 
+/// Integers of any dtype as int64. Throws if one does not fit.
+Array as_int64(const Array& integers);
+/// The numbers of a dense value of any integers.
+Shape shape_from(const Value& integers);
+
+class Op;
+
+/// Decides the dtypes of the literals among an op's operands, once it has met all operands.
+class LiteralDTypes {
+ public:
+  explicit LiteralDTypes(const Op& op) : op_(op) {}
+
+  /// Throws if operands that must share a dtype differ.
+  void meet(size_t position, DType dtype);
+  void meet(size_t position, const Value& value);
+  /// A literal in its dtype; any other value as it is.
+  Value settle(size_t position, const Value& value) const;
+
+ private:
+  const Op& op_;
+  std::optional<DType> shared_;
+  std::optional<DType> widest_literal_;
+};
+
 }  // namespace feedmill

@@ -1,67 +1,73 @@
 #pragma once
 
 #include <functional>
-#include <memory>
 #include <span>
-#include <string>
-#include <variant>
-#include <vector>
 
+#include "feedmill/ops/declaration.h"
+#include "feedmill/ops/random/hash.h"
 #include "feedmill/ops/tile_loop.h"
 #include "feedmill/tensor/block.h"
 
 namespace feedmill {
 
 class Effects;
-
-/// An object that ops refer to, such as a vocabulary or a store.
-class Resource : public Opaque {
- public:
-  /// Text that is equal, in any process, for resources that give equal results.
-  virtual std::string describe() const = 0;
-};
-
-/// An op's setting that is fixed when the op is built. `std::monostate` means absent.
-using Attribute = std::variant<std::monostate, bool, int64_t, double, std::string, DType, Shape,
-                               std::shared_ptr<Resource>>;
-using Attributes = std::vector<std::pair<std::string, Attribute>>;
-
-template <class T>
-Attribute optional_attribute(const std::optional<T>& value) {
-  return value ? Attribute(*value) : Attribute();
-}
-
+class Expr;
 class Op;
+struct ExprNode;
+
+using Specs = std::span<const Spec>;
+using Values = std::span<const Value>;
 
 /// One run of a kernel. Every argument has `rows` rows, at least one, and has passed the rule.
 struct Call {
   const Op& op;
-  std::span<Column> args;  ///< The kernel may take these apart.
+  std::span<Column> args;  ///< The operands that are not None. The kernel may take them apart.
   int64_t rows;
   const ElementSpec& result;  ///< What the rule said of these arguments.
   Effects& effects;
+  std::span<const RandomStream> random = {};  ///< Each row's own, for an op that draws.
+
+  /// The operand of that name, or null if it is None.
+  Column* given(std::string_view name) const;
+  /// An operand of any integers as int64, if it is given.
+  std::optional<DenseColumn> integers(std::string_view name) const;
+  /// The values of an optional operand, or else zeros of the result's dtype.
+  DenseColumn fill_values(std::string_view name) const;
 };
 
 /// Checks the arguments, which have known ranks, and gives the result's spec, or None where only
 /// the data can tell. It sees static specs when a pipeline is built, and then each block's.
-using Rule = std::function<ElementSpec(const Op& op, std::span<const Spec> args)>;
+using Rule = std::function<ElementSpec(const Op& op, Specs args)>;
+
 /// Computes all rows, or throws; the engine finds out which row was at fault.
 using Kernel = std::function<Columns(const Call& call)>;
 
+/// The kernel that calls a function of one element's arguments on each row in turn.
+struct PerElement {
+  std::function<Element(const Op& op, Values args)> function;
+
+  Columns operator()(const Call& call) const;
+};
+
 enum class StoreAccess : uint8_t { none, adds, takes };
 
-/// All there is to say about an op. Its eager form and its expression follow from this.
+/// All there is to say about an op. Its eager form, its expression, its functions in C++ and
+/// Python, its entry in the reference and its saved form follow from this.
 struct OpDefinition {
-  std::string name;
-  Rule rule;
+  Declaration declaration;
+  std::string doc;
+  Rule rule = {};
   Kernel kernel = {};
-  /// The dtype that a literal takes in each argument's place, where the op decides that.
-  std::vector<std::optional<DType>> literal_dtypes = {};
-  /// Whether the other arguments must have one dtype, which literals among them take.
-  bool same_dtypes = false;
-  /// Checks the attributes once, and may return something derived from them for the kernel.
+  /// For an op that is a composition of others, in place of a rule and a kernel. It gets all
+  /// operands, None too.
+  std::function<Expr(const Op& op, std::span<const Expr> args)> expand = {};
+  /// Checks the settings once, and may return something derived from them for the kernel.
   std::function<std::shared_ptr<const Opaque>(const Op& op)> prepare = {};
-  /// What the op does to the Store in its attribute "store".
+  /// For an op whose result is a tuple: its length.
+  std::function<int64_t(const Op& op)> result_count = {};
+  /// For a random op, which has a setting "seed".
+  std::optional<Purpose> draws = {};
+  /// What the op does to the Store in its setting "self".
   StoreAccess store_access = StoreAccess::none;
   /// For an element-wise op, whose chains are fused: the loops that it applies to the stored values
   /// of one argument, of a plain dtype. `scalars` has null in that one's place, and the value of
@@ -74,31 +80,37 @@ struct OpDefinition {
 /// Files define their ops in a `[[gnu::constructor(kDefineOps)]]`, which runs before any static
 /// initializer of the program that could build an expression.
 inline constexpr int kDefineOps = 200;
-void define_op(OpDefinition definition);
 
-/// A definition with its attributes.
+/// Returns the definition, for the fields that few ops have.
+OpDefinition& define_op(std::string_view declaration, std::string_view doc, Rule rule = {},
+                        Kernel kernel = {});
+const OpDefinition& op_named(std::string_view name);
+std::vector<std::string> op_names();
+
+/// A definition with its settings.
 class Op {
  public:
-  Op(std::string_view name, Attributes attributes = {});
+  /// `settings` has a place for each parameter; those of operands are not read.
+  Op(const OpDefinition& definition, std::vector<Attribute> settings);
+  /// Settings that are left out have their defaults.
+  explicit Op(std::string_view name, const Attributes& settings = {});
 
   const OpDefinition& definition() const { return *definition_; }
-  const std::string& name() const { return definition_->name; }
+  const Declaration& declaration() const { return definition_->declaration; }
+  const std::string& name() const { return declaration().name; }
+  /// The settings that differ from their defaults.
+  Attributes changed_settings() const;
   /// As `strings.split(sep=" ")`.
   std::string describe() const;
 
-  /// Null if the attribute is absent. Throws if it has another type.
+  /// Null if the setting is None, or the op has no such setting.
   template <class T>
   const T* find(std::string_view name) const {
-    const Attribute* attribute = find_attribute(name);
-    if (attribute != nullptr && !std::holds_alternative<T>(*attribute)) {
-      throw wrong_type(name, Attribute(T{}));
-    }
-    return std::get_if<T>(attribute);
+    return std::get_if<T>(find_setting(name));
   }
   template <class T>
   const T& get(std::string_view name) const {
-    if (const T* value = find<T>(name)) return *value;
-    throw wrong_type(name, Attribute(T{}));
+    return std::get<T>(*find_setting(name));
   }
   template <class T>
   std::shared_ptr<T> resource(std::string_view name) const {
@@ -112,23 +124,35 @@ class Op {
     return static_cast<const T&>(*prepared_);
   }
 
+  // These are for an op that is part of an expression, as rules and kernels get it.
+
+  /// The operand of that name among those that are not None, or null.
+  template <class T>
+  T* given(std::span<T> args, std::string_view name) const {
+    const std::optional<size_t> index = index_among_given(name);
+    return index ? &args[*index] : nullptr;
+  }
+  /// The values of an integer operand as far as they are constants, and kUnknown for the others.
+  /// Nothing if even their number is not known.
+  std::optional<Shape> known_integers(std::string_view name) const;
+
+  bool is_constant(std::string_view name) const;
+
  private:
-  const Attribute* find_attribute(std::string_view name) const;
-  static Error wrong_type(std::string_view name, const Attribute& expected);
+  friend class Expr;
+
+  const Attribute* find_setting(std::string_view name) const;
+  size_t operand_position(std::string_view name) const;
+  std::optional<size_t> index_among_given(std::string_view name) const;
 
   const OpDefinition* definition_;
-  Attributes attributes_;
+  std::vector<Attribute> settings_;
   std::shared_ptr<const Opaque> prepared_;
+  const ExprNode* node_ = nullptr;
 };
 
-/// The kernel that calls a function of one element's arguments on each row in turn.
-Kernel per_element(std::function<Element(const Op& op, std::span<const Value> args)> function);
-
 /// For a kernel that runs its rule again on one element, whose shapes are all known.
-std::vector<Spec> specs_of(std::span<const Value> values);
-
-/// The scalars of the optional argument at `index`, or else zeros of the first argument's dtype.
-DenseColumn fill_values(const Call& call, size_t index);
+std::vector<Spec> specs_of(Values values);
 
 /// The results of one function for many elements, as columns. Requires at least one element.
 Columns pack(std::span<const Element* const> elements);

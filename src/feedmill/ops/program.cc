@@ -1,6 +1,6 @@
 #include "feedmill/ops/program.h"
 
-#include <unordered_map>
+#include <boost/unordered/unordered_flat_map.hpp>
 
 #include "feedmill/ops/checks.h"
 #include "feedmill/ops/fingerprint.h"
@@ -66,7 +66,7 @@ struct ColumnDomain {
     return std::move(columns).transform([](Column column) { return Deferred{std::move(column)}; });
   }
 
-  Nest<Deferred> apply(const Op& op, std::vector<Deferred> args) const {
+  Nest<Deferred> apply(const Op& op, std::vector<Deferred> args) {
     std::vector<Spec> specs;
     specs.reserve(args.size());
     for (Deferred& arg : args) {
@@ -83,9 +83,24 @@ struct ColumnDomain {
       finish(arg);
       columns.push_back(std::move(arg.column));
     }
-    return wrap(with_context(op.name(), [&] {
-      return op.definition().kernel({op, columns, rows, result, *effects});
-    }));
+    return wrap(with_context(op.name(), [&] { return run_kernel(op, columns, result); }));
+  }
+
+  Columns run_kernel(const Op& op, std::span<Column> args, const ElementSpec& result) {
+    const OpDefinition& definition = op.definition();
+    std::vector<RandomStream> random;
+    if (definition.draws) {
+      const RandomStream stream(draws->seeds[seeds_used++], *definition.draws, draws->epoch);
+      for (const int64_t position : draws->positions) random.push_back(stream.at(position));
+    }
+    const bool is_constant =
+        rows > 1 && !definition.draws && definition.store_access == StoreAccess::none &&
+        std::all_of(args.begin(), args.end(), std::mem_fn(&Column::is_repeated));
+    if (!is_constant) return definition.kernel({op, args, rows, result, *effects, random});
+    for (Column& arg : args) arg = arg.slice(0, 1);
+    return definition.kernel({op, args, 1, result, *effects}).map([&](const Column& once) {
+      return Column::repeated(once.row(0), rows);
+    });
   }
 
   /// The argument that the op's loops have joined, if all the others are constant scalars.
@@ -112,9 +127,9 @@ struct ColumnDomain {
 
   int64_t rows;
   Effects* effects;
+  const Draws* draws;
+  size_t seeds_used = 0;
 };
-
-}  // namespace
 
 /// One pass over a program's steps, on specs or on columns.
 template <class Domain>
@@ -123,14 +138,14 @@ class Walk {
   using Result = Nest<Leaf>;
 
  public:
-  Walk(const Program& program, Domain domain) : steps_(program.steps_), domain_(domain) {}
+  Walk(const std::vector<Step>& steps, Domain domain) : steps_(steps), domain_(domain) {}
 
   Result run(Result input) {
     results_.reserve(steps_.size());
-    for (const Program::Step& step : steps_) {
+    for (const Step& step : steps_) {
       uses_left_.push_back(step.uses);
       // There is one input step, and constants wait until it is known what they meet.
-      const Form form = step.node->form;
+      const Form form = step.node().form;
       results_.push_back(form == Form::input      ? std::exchange(input, {})
                          : form == Form::constant ? Result()
                                                   : compute(step));
@@ -141,7 +156,7 @@ class Walk {
  private:
   /// A step's result. Its last user gets the only reference, and so may reuse the memory.
   Result use(size_t index) {
-    const ExprNode& node = *steps_[index].node;
+    const ExprNode& node = steps_[index].node();
     if (node.form == Form::constant) {
       return node.constant.map([&](const Value& value) { return domain_.constant(settle(value)); });
     }
@@ -150,8 +165,8 @@ class Walk {
     return results_[index];
   }
 
-  Result compute(const Program::Step& step) {
-    const ExprNode& node = *step.node;
+  Result compute(const Step& step) {
+    const ExprNode& node = step.node();
     switch (node.form) {
       case Form::field:
         return use(step.args[0])[node.key];
@@ -172,82 +187,74 @@ class Walk {
     }
   }
 
-  Result nest(const Program::Step& step) {
+  Result nest(const Step& step) {
     std::vector<Result> items;
     for (const size_t arg : step.args) items.push_back(use(arg));
-    return Result::like(step.node->structure, std::move(items));
+    return Result::like(step.node().structure, std::move(items));
   }
 
-  std::vector<Leaf> operands(const Program::Step& step) {
-    const OpDefinition& definition = step.node->op->definition();
-    const auto fixed_dtype = [&](size_t i) {
-      return i < definition.literal_dtypes.size() ? definition.literal_dtypes[i] : std::nullopt;
-    };
+  std::vector<Leaf> operands(const Step& step) {
+    LiteralDTypes dtypes(*step.node().op);
     std::vector<std::optional<Leaf>> tensors(step.args.size());
-    std::optional<DType> shared;
-    std::optional<DType> widest_literal;
     for (size_t i = 0; i < step.args.size(); ++i) {
-      const bool joins = definition.same_dtypes && !fixed_dtype(i);
-      if (const Value* literal = literal_in(*steps_[step.args[i]].node)) {
-        if (joins) widest_literal = std::max(widest_literal, {default_dtype(*literal)});
-        continue;
+      const Step& arg = steps_[step.args[i]];
+      if (const Value* literal = literal_in(arg.node())) {
+        dtypes.meet(i, *literal);
+      } else if (!arg.expression->is_none()) {
+        Result result = use(step.args[i]);
+        dtypes.meet(i, Domain::dtype(result.leaf()));
+        tensors[i] = std::move(result.leaves()[0]);
       }
-      Result result = use(step.args[i]);
-      const DType dtype = Domain::dtype(result.leaf());
-      tensors[i] = std::move(result.leaves()[0]);
-      if (joins && shared.value_or(dtype) != dtype) {
-        throw type_error("the operands are {} and {}; convert one of them with cast",
-                         name_of(*shared), name_of(dtype));
-      }
-      if (joins) shared = dtype;
     }
-    if (!shared) shared = widest_literal;
-
     std::vector<Leaf> all;
     all.reserve(tensors.size());
     for (size_t i = 0; i < tensors.size(); ++i) {
-      const Value* literal = literal_in(*steps_[step.args[i]].node);
-      const std::optional<DType> dtype = fixed_dtype(i) ? fixed_dtype(i) : shared;
-      all.push_back(literal == nullptr
-                        ? std::move(*tensors[i])
-                        : domain_.constant(dtype ? convert(*literal, *dtype) : settle(*literal)));
+      if (const Value* literal = literal_in(steps_[step.args[i]].node())) {
+        all.push_back(domain_.constant(dtypes.settle(i, *literal)));
+      } else if (tensors[i]) {
+        all.push_back(std::move(*tensors[i]));
+      }
     }
     return all;
   }
 
-  const std::vector<Program::Step>& steps_;
+  const std::vector<Step>& steps_;
   Domain domain_;
   std::vector<Result> results_;
   std::vector<int> uses_left_;
 };
 
-Program::Program(Expr expression) : expression_(std::move(expression)) {
-  std::unordered_map<const ExprNode*, size_t> placed;
-  const auto place = [&](const auto& self, const ExprNode& node) -> size_t {
-    const ExprNode* identity = node.form == Form::input ? nullptr : &node;
+}  // namespace
+
+std::vector<Step> steps_of(const Expr& expression) {
+  std::vector<Step> steps;
+  boost::unordered_flat_map<const ExprNode*, size_t> placed;
+  const auto place = [&](const auto& self, const Expr& part) -> size_t {
+    const ExprNode* identity = part.node().form == Form::input ? nullptr : &part.node();
     auto found = placed.find(identity);
     if (found == placed.end()) {
-      Step step{&node, {}};
-      for (const Expr& arg : node.args) step.args.push_back(self(self, arg.node()));
-      found = placed.emplace(identity, steps_.size()).first;
-      steps_.push_back(std::move(step));
+      Step step{&part};
+      for (const Expr& arg : part.node().args) step.args.push_back(self(self, arg));
+      found = placed.emplace(identity, steps.size()).first;
+      steps.push_back(std::move(step));
     }
-    ++steps_[found->second].uses;
+    ++steps[found->second].uses;
     return found->second;
   };
-  place(place, expression_.node());
+  place(place, expression);
+  return steps;
 }
 
 std::optional<ElementSpec> Program::infer(const ElementSpec& input) const {
   try {
-    return Walk(*this, SpecDomain{}).run(input);
+    return Walk(steps_, SpecDomain{}).run(input);
   } catch (const Undecided&) {
     return std::nullopt;
   }
 }
 
-Columns Program::run(Columns input, int64_t rows, Effects& effects) const {
-  return Walk(*this, ColumnDomain{rows, &effects})
+Columns Program::run(Columns input, int64_t rows, Effects& effects, const Draws& draws) const {
+  return Walk(steps_, ColumnDomain{rows, &effects, &draws})
       .run(ColumnDomain::wrap(std::move(input)))
       .transform([](Deferred result) {
         ColumnDomain::finish(result);
@@ -257,23 +264,39 @@ Columns Program::run(Columns input, int64_t rows, Effects& effects) const {
 
 std::string Program::describe() const {
   std::string text;
+  std::vector<size_t> lines;  // None has no line, so an op can gain an optional operand.
+  size_t line_count = 0;
   for (const Step& step : steps_) {
-    const ExprNode& node = *step.node;
-    text += fmt::format("{} {} {} {}", static_cast<int>(node.form), node.key,
-                        node.op ? node.op->describe() : "", node.structure.to_string());
+    lines.push_back(line_count);
+    if (step.expression->is_none()) continue;
+    const ExprNode& node = step.node();
+    text +=
+        fmt::format("{} {} {} {}", static_cast<int>(node.form), quote(node.key, node.key.size()),
+                    node.op ? node.op->describe() : "", node.structure.to_string());
     if (node.form == Form::constant) text += fingerprint(node.constant);
-    for (const size_t arg : step.args) text += fmt::format(" %{}", arg);
+    for (size_t i = 0; i < step.args.size(); ++i) {
+      if (!node.args[i].is_none()) text += fmt::format(" {}=%{}", i, lines[step.args[i]]);
+    }
     text += "\n";
+    ++line_count;
   }
   return text;
+}
+
+std::vector<Seed> Program::seeds() const {
+  std::vector<Seed> seeds;
+  for (const Step& step : steps_) {
+    if (step.node().seed) seeds.push_back(*step.node().seed);
+  }
+  return seeds;
 }
 
 std::vector<StoreUse> Program::store_uses() const {
   std::vector<StoreUse> uses;
   for (const Step& step : steps_) {
-    const auto& op = step.node->op;
+    const auto& op = step.node().op;
     if (op && op->definition().store_access != StoreAccess::none) {
-      uses.push_back({op->resource<Store>("store"), op->definition().store_access});
+      uses.push_back({op->resource<Store>("self"), op->definition().store_access});
     }
   }
   return uses;

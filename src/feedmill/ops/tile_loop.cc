@@ -1,12 +1,33 @@
 #include "feedmill/ops/tile_loop.h"
 
 #include "feedmill/runtime/error.h"
+#include "feedmill/runtime/parallel.h"
 
 namespace feedmill {
 namespace {
 
 void run(const TileLoop& loop, const void* in, void* out, int64_t count) {
   with_context(loop.op_name, [&] { loop.run(in, out, count); });
+}
+
+void run_tiles(std::span<const TileLoop> loops, const std::byte* input, DType input_dtype,
+               std::byte* output, int64_t size) {
+  constexpr int64_t kTileBytes = kTileValues * item_size(DType::complex128);
+  alignas(64) std::array<std::array<std::byte, kTileBytes>, 2> scratch;
+  const int64_t output_size = item_size(loops.back().result);
+  for (int64_t done = 0; done < size; done += kTileValues) {
+    const int64_t count = std::min(kTileValues, size - done);
+    std::byte* const out = output + done * output_size;
+    // The output's cache lines arrive while the earlier loops compute.
+    for (int64_t byte = 0; loops.size() > 1 && byte < count * output_size; byte += 64) {
+      __builtin_prefetch(out + byte, 1);
+    }
+    const std::byte* in = input + done * item_size(input_dtype);
+    for (size_t i = 0; i + 1 < loops.size(); in = scratch[i++ % 2].data()) {
+      run(loops[i], in, scratch[i % 2].data(), count);
+    }
+    run(loops.back(), in, out, count);
+  }
 }
 
 }  // namespace
@@ -16,21 +37,10 @@ Array run_tile_loops(Array values, std::span<const TileLoop> loops) {
   const DType dtype = loops.back().result;
   const bool in_place = dtype == values.dtype() && values.items().is_unique();
   Array result = in_place ? values : Array::allocate(dtype, values.size());
-  constexpr int64_t kTileBytes = kTileValues * item_size(DType::complex128);
-  alignas(64) std::array<std::array<std::byte, kTileBytes>, 2> scratch;
-  for (int64_t done = 0; done < values.size(); done += kTileValues) {
-    const int64_t count = std::min(kTileValues, values.size() - done);
-    std::byte* const out = result.mutable_data() + done * item_size(dtype);
-    // The output's cache lines arrive while the earlier loops compute.
-    for (int64_t byte = 0; loops.size() > 1 && byte < count * item_size(dtype); byte += 64) {
-      __builtin_prefetch(out + byte, 1);
-    }
-    const std::byte* in = values.data() + done * item_size(values.dtype());
-    for (size_t i = 0; i + 1 < loops.size(); in = scratch[i++ % 2].data()) {
-      run(loops[i], in, scratch[i % 2].data(), count);
-    }
-    run(loops.back(), in, out, count);
-  }
+  parallel_for(values.size(), [&](int64_t begin, int64_t end) {
+    run_tiles(loops, values.data() + begin * item_size(values.dtype()), values.dtype(),
+              result.mutable_data() + begin * item_size(dtype), end - begin);
+  });
   return result;
 }
 

@@ -14,8 +14,9 @@ Buffer Buffer::allocate(int64_t count, int64_t item_size) {
   return {storage, static_cast<std::byte*>(allocation.memory) + kHeader};
 }
 
-Buffer Buffer::borrow(const void* data, std::shared_ptr<const void> owner) {
-  return {new Storage{1, 0, std::move(owner)}, static_cast<std::byte*>(const_cast<void*>(data))};
+Buffer Buffer::borrow(const void* data, std::shared_ptr<const void> owner, bool is_frozen) {
+  return {new Storage{1, 0, std::move(owner), is_frozen},
+          static_cast<std::byte*>(const_cast<void*>(data))};
 }
 
 void Buffer::release(Storage* storage) noexcept {

@@ -33,7 +33,8 @@ class Buffer {
   /// Uninitialized memory for `count` items of `item_size` bytes, from the pool.
   static Buffer allocate(int64_t count, int64_t item_size = 1);
   /// Someone else's memory, which `owner` keeps alive. Feedmill never writes to it.
-  static Buffer borrow(const void* data, std::shared_ptr<const void> owner);
+  /// `is_frozen` says that they do not either.
+  static Buffer borrow(const void* data, std::shared_ptr<const void> owner, bool is_frozen = false);
 
   template <class T = std::byte>
   T* data() const {
@@ -47,6 +48,8 @@ class Buffer {
   }
 
   bool is_borrowed() const { return storage_ != nullptr && storage_->capacity == 0; }
+  bool is_frozen() const { return storage_ != nullptr && storage_->is_frozen; }
+
   /// Whether nobody else can see a write to this memory.
   bool is_unique() const {
     return storage_ != nullptr && !is_borrowed() &&
@@ -60,6 +63,7 @@ class Buffer {
     std::atomic<int64_t> references;
     int64_t capacity;  // 0 for borrowed memory.
     std::shared_ptr<const void> owner;
+    bool is_frozen = false;
   };
 
   Buffer(Storage* storage, std::byte* data) : storage_(storage), data_(data) {}
@@ -69,20 +73,27 @@ class Buffer {
   std::byte* data_ = nullptr;
 };
 
-/// Copies `bytes` bytes of `source` from `begin` on to `out`, which is in the pool, and may write
-/// up to Buffer::kSlack bytes more. For short runs of random length, whole chunks beat memcpy's
-/// branches.
-inline void copy_forward(const Buffer& source, int64_t begin, int64_t bytes, void* out) {
-  const std::byte* from = source.data() + begin;
-  auto* to = static_cast<std::byte*>(out);
-  if (bytes > 16 * Buffer::kSlack || source.is_borrowed()) {
-    std::memcpy(to, from, bytes);
-  } else if (bytes <= 16) {
+/// Copies `bytes` bytes, and may read and write up to Buffer::kSlack more. For short runs of random
+/// length, whole chunks beat memcpy's branches.
+inline void copy_with_slack(const std::byte* from, int64_t bytes, std::byte* to) {
+  if (bytes <= 16) {
     std::memcpy(to, from, 16);
+  } else if (bytes > 16 * Buffer::kSlack) {
+    std::memcpy(to, from, bytes);
   } else {
     for (int64_t done = 0; done < bytes; done += Buffer::kSlack) {
       std::memcpy(to + done, from + done, Buffer::kSlack);
     }
+  }
+}
+
+/// Copies `bytes` bytes of `source` from `begin` on to `out`, which is in the pool, and may write
+/// up to Buffer::kSlack bytes more.
+inline void copy_forward(const Buffer& source, int64_t begin, int64_t bytes, void* out) {
+  if (source.is_borrowed()) {
+    std::memcpy(out, source.data() + begin, bytes);
+  } else {
+    copy_with_slack(source.data() + begin, bytes, static_cast<std::byte*>(out));
   }
 }
 

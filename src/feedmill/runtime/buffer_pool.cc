@@ -5,9 +5,12 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <chrono>
 #include <cstdlib>
+#include <deque>
 #include <mutex>
 #include <new>
+#include <optional>
 #include <utility>
 
 #include "feedmill/runtime/error.h"
@@ -20,7 +23,7 @@ namespace {
 constexpr size_t kCacheLine = 64;
 constexpr size_t kHugePage = size_t{2} << 20;
 constexpr size_t kSmallest = 128;
-constexpr size_t kLargestPooled = size_t{64} << 20;
+constexpr size_t kLargestInClasses = size_t{16} << 20;
 constexpr size_t kPooledBytes = size_t{128} << 20;
 
 // There are four size classes to each doubling, so at most a fifth of an allocation is unused.
@@ -30,7 +33,7 @@ constexpr size_t class_of(size_t bytes) {
 }
 constexpr size_t capacity_of(size_t size_class) { return (size_class % 4 + 5) << (size_class / 4); }
 
-constexpr size_t kClasses = class_of(kLargestPooled) + 1;
+constexpr size_t kClasses = class_of(kLargestInClasses) + 1;
 constexpr size_t kSmallClasses = class_of(1024) + 1;
 
 /// A stack of free allocations, linked through their first bytes.
@@ -73,6 +76,57 @@ class SharedPool {
   size_t next_to_evict_ = 0;
 };
 
+/// The few allocations above the size classes that were freed last. The kernel may take their pages
+/// back at any time, and those that lie unused for long are freed at the next call.
+class LargePool {
+ public:
+  std::optional<Allocation> take(size_t bytes) {
+    const std::lock_guard lock(mutex_);
+    auto best = kept_.end();
+    for (auto at = kept_.begin(); at != kept_.end(); ++at) {
+      const size_t capacity = at->allocation.capacity;
+      const bool fits = capacity >= bytes && capacity - bytes <= bytes / 4;
+      if (fits && (best == kept_.end() || capacity <= best->allocation.capacity)) best = at;
+    }
+    std::optional<Allocation> found;
+    if (best != kept_.end()) {
+      found = best->allocation;
+      bytes_ -= found->capacity;
+      kept_.erase(best);
+    }
+    evict();
+    return found;
+  }
+
+  void put(Allocation allocation) {
+    madvise(allocation.memory, allocation.capacity, MADV_FREE);
+    const std::lock_guard lock(mutex_);
+    kept_.push_back({allocation, Clock::now()});
+    bytes_ += allocation.capacity;
+    evict();
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  struct Kept {
+    Allocation allocation;
+    Clock::time_point since;
+  };
+
+  void evict() {
+    const size_t limit = std::min<size_t>(host_memory_bytes() / 16, size_t{1} << 30);
+    const auto stale = Clock::now() - std::chrono::seconds(2);
+    for (; !kept_.empty() && (bytes_ > limit || kept_.front().since < stale); kept_.pop_front()) {
+      bytes_ -= kept_.front().allocation.capacity;
+      std::free(kept_.front().allocation.memory);
+    }
+  }
+
+  std::mutex mutex_;
+  std::deque<Kept> kept_;  // Oldest first.
+  size_t bytes_ = 0;
+};
+
 void* allocate_fresh(size_t bytes) {
   const bool huge = bytes >= 2 * kHugePage;
   void* memory = nullptr;
@@ -84,10 +138,12 @@ void* allocate_fresh(size_t bytes) {
 }  // namespace
 
 Allocation pool_allocate(size_t bytes) {
-  if (bytes > kLargestPooled) {
+  if (bytes > kLargestInClasses) {
     if (std::cmp_greater(bytes, host_memory_bytes())) {
       throw data_error("{} bytes are needed, and this host has {}", bytes, host_memory_bytes());
     }
+    bytes = (bytes + kHugePage - 1) / kHugePage * kHugePage;
+    if (const auto reused = per_process<LargePool>().take(bytes)) return *reused;
     return {allocate_fresh(bytes), bytes};
   }
   const size_t size_class = class_of(std::max(bytes, kSmallest));
@@ -104,7 +160,7 @@ void pool_release(Allocation allocation) noexcept {
   } else if (size_class < kClasses) {
     per_process<SharedPool>().put(allocation.memory, size_class);
   } else {
-    std::free(allocation.memory);
+    per_process<LargePool>().put(allocation);
   }
 }
 

@@ -1,6 +1,5 @@
-#include "feedmill/serialization/serialize_sparse.h"
-
 #include "feedmill/ops/checks.h"
+#include "feedmill/ops/op.h"
 #include "feedmill/ops/sparse/stack.h"
 #include "feedmill/serialization/sparse_batches.h"
 #include "feedmill/serialization/tensor_proto.h"
@@ -139,7 +138,7 @@ Column from_strings(const Array& serialized, const Layout& groups, DType dtype, 
   }));
 }
 
-ElementSpec deserialize_rule(const Op& op, std::span<const Spec> args) {
+ElementSpec deserialize_rule(const Op& op, Specs args) {
   const Spec& input = args[0];
   if (input.kind != Kind::dense || is_plain(input.dtype)) {
     throw type_error("the input must be dense strings or variants, but is {}", to_string(input));
@@ -180,34 +179,45 @@ Columns deserialize_kernel(const Call& call) {
 }
 
 [[gnu::constructor(kDefineOps)]] void define() {
-  define_op({"io.serialize_sparse",
-             [](const Op& op, std::span<const Spec> args) {
-               expect_kind(args[0], Kind::sparse, "sp_input");
-               return serialize_rule(op, args[0], {});
-             },
-             [](const Call& call) -> Columns {
-               return DenseColumn{Layout::uniform(call.rows, {kPartCount}),
-                                  serialize_rows(call.op, call.args[0])};
-             }});
-  define_op({"io.serialize_many_sparse",
-             [](const Op& op, std::span<const Spec> args) {
-               expect_kind(args[0], Kind::sparse, "sp_input");
-               expect_min_rank(args[0], 1, "sp_input");
-               return serialize_rule(op, args[0], args[0].shape->before_axis(1));
-             },
-             [](const Call& call) -> Columns {
-               const Slices slices = slices_of(call.args[0]);
-               return DenseColumn{slices.groups.with_inner_shape({kPartCount}),
-                                  serialize_rows(call.op, slices.rows)};
-             }});
-  define_op({"io.deserialize_sparse", deserialize_rule, deserialize_kernel, {DType::string}});
-  define_op({"io.deserialize_many_sparse",
-             [](const Op& op, std::span<const Spec> args) {
-               expect_rank(args[0], 2, "serialized_sparse");
-               return deserialize_rule(op, args);
-             },
-             deserialize_kernel,
-             {DType::string}});
+  define_op(
+      "io.serialize_sparse(sp_input, out_type: dtype = 'string')",
+      "Three scalars: the indices, the values and the dense shape. As strings they are "
+      "TensorFlow's, byte for byte, and as variants they copy nothing.",
+      [](const Op& op, Specs args) {
+        expect_kind(args[0], Kind::sparse, "sp_input");
+        return serialize_rule(op, args[0], {});
+      },
+      [](const Call& call) -> Columns {
+        return DenseColumn{Layout::uniform(call.rows, {kPartCount}),
+                           serialize_rows(call.op, call.args[0])};
+      });
+  define_op(
+      "io.serialize_many_sparse(sp_input, out_type: dtype = 'string')",
+      "Shape [N, 3]: each of the N slices along the first dimension, serialized.",
+      [](const Op& op, Specs args) {
+        expect_kind(args[0], Kind::sparse, "sp_input");
+        expect_min_rank(args[0], 1, "sp_input");
+        return serialize_rule(op, args[0], args[0].shape->before_axis(1));
+      },
+      [](const Call& call) -> Columns {
+        const Slices slices = slices_of(call.args[0]);
+        return DenseColumn{slices.groups.with_inner_shape({kPartCount}),
+                           serialize_rows(call.op, slices.rows)};
+      });
+  define_op(
+      "io.deserialize_sparse(serialized_sparse: tensor[string], dtype: dtype, rank: int = None)",
+      "Stacks input of shape [..., 3]: the leading dimensions, then the largest of the parts' "
+      "shapes. `rank` is the result's. It is checked if given, and an empty batch needs it.",
+      deserialize_rule, deserialize_kernel);
+  define_op(
+      "io.deserialize_many_sparse(serialized_sparse: tensor[string], dtype: dtype, rank: int = "
+      "None)",
+      "`deserialize_sparse` for input of shape [N, 3] alone.",
+      [](const Op& op, Specs args) {
+        expect_rank(args[0], 2, "serialized_sparse");
+        return deserialize_rule(op, args);
+      },
+      deserialize_kernel);
 }
 
 }  // namespace

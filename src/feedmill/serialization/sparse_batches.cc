@@ -27,7 +27,6 @@ Column RowCollector::finish() const {
 }
 
 ElementSpec stacked_items_spec(const Op& op, const Shape& leading) {
-  constexpr int64_t kMaxRank = 254;  // TensorFlow's.
   const auto* rank = op.find<int64_t>("rank");
   if (rank != nullptr && (*rank < leading.rank() || *rank > kMaxRank)) {
     throw argument_error("rank must be from {} to {}, not {}", leading.rank(), kMaxRank, *rank);

@@ -7,6 +7,7 @@
 #include "feedmill/ops/checks.h"
 #include "feedmill/ops/effects.h"
 #include "feedmill/ops/math/cast.h"
+#include "feedmill/ops/op.h"
 #include "feedmill/ops/sparse/stack.h"
 #include "feedmill/serialization/sparse_batches.h"
 
@@ -128,7 +129,7 @@ SparseStore& store_of(const std::shared_ptr<Resource>& resource) {
 }
 
 Array add_rows(const Call& call, Column rows) {
-  const auto store = call.op.resource<SparseStore>("store");
+  const auto store = call.op.resource<SparseStore>("self");
   const Session* session = call.effects.session();
   const bool owned = session != nullptr && session->is_closed_loop(*store);
   const int64_t count = rows.rows();
@@ -140,7 +141,7 @@ Array add_rows(const Call& call, Column rows) {
   return handles;
 }
 
-ElementSpec take_rule(const Op& op, std::span<const Spec> args) {
+ElementSpec take_rule(const Op& op, Specs args) {
   expect_kind(args[0], Kind::dense, "handles");
   expect_dtype(args[0], DType::int64, "handles");
   expect_rank(args[0], 1, "handles");
@@ -148,7 +149,7 @@ ElementSpec take_rule(const Op& op, std::span<const Spec> args) {
 }
 
 Columns take_kernel(const Call& call) {
-  const auto store = call.op.resource<SparseStore>("store");
+  const auto store = call.op.resource<SparseStore>("self");
   const DenseColumn input = call.args[0].stored().unrepeated();
   const auto* first = input.values.data<int64_t>();
   std::vector<int64_t> handles(first, first + input.values.size());
@@ -168,31 +169,37 @@ Columns take_kernel(const Call& call) {
 }
 
 [[gnu::constructor(kDefineOps)]] void define() {
-  define_op({.name = "SparseTensorsMap.add",
-             .rule = [](const Op&, std::span<const Spec> args) -> ElementSpec {
-               expect_kind(args[0], Kind::sparse, "sp_input");
-               return Spec::dense(DType::int64, {});
-             },
-             .kernel = [](const Call& call) -> Columns {
-               return DenseColumn::scalars(add_rows(call, std::move(call.args[0])));
-             },
-             .store_access = StoreAccess::adds});
-  define_op({.name = "SparseTensorsMap.add_many",
-             .rule = [](const Op&, std::span<const Spec> args) -> ElementSpec {
-               expect_kind(args[0], Kind::sparse, "sp_input");
-               expect_min_rank(args[0], 1, "sp_input");
-               return Spec::dense(DType::int64, args[0].shape->before_axis(1));
-             },
-             .kernel = [](const Call& call) -> Columns {
-               Slices slices = slices_of(call.args[0]);
-               return DenseColumn{std::move(slices.groups), add_rows(call, std::move(slices.rows))};
-             },
-             .store_access = StoreAccess::adds});
-  define_op({.name = "SparseTensorsMap.take_many",
-             .rule = take_rule,
-             .kernel = take_kernel,
-             .literal_dtypes = {DType::int64},
-             .store_access = StoreAccess::takes});
+  define_op(
+      "SparseTensorsMap.add(self: object, sp_input)", "One handle.",
+      [](const Op&, Specs args) -> ElementSpec {
+        expect_kind(args[0], Kind::sparse, "sp_input");
+        return Spec::dense(DType::int64, {});
+      },
+      [](const Call& call) -> Columns {
+        return DenseColumn::scalars(add_rows(call, std::move(call.args[0])));
+      })
+      .store_access = StoreAccess::adds;
+  define_op(
+      "SparseTensorsMap.add_many(self: object, sp_input)",
+      "A handle for each slice along the first dimension.",
+      [](const Op&, Specs args) -> ElementSpec {
+        expect_kind(args[0], Kind::sparse, "sp_input");
+        expect_min_rank(args[0], 1, "sp_input");
+        return Spec::dense(DType::int64, args[0].shape->before_axis(1));
+      },
+      [](const Call& call) -> Columns {
+        Slices slices = slices_of(call.args[0]);
+        return DenseColumn{std::move(slices.groups), add_rows(call, std::move(slices.rows))};
+      })
+      .store_access = StoreAccess::adds;
+  define_op(
+      "SparseTensorsMap.take_many(self: object, handles: tensor[int64], dtype: dtype = None, rank: "
+      "int = None)",
+      "Removes the entries of a vector of handles, and stacks them. A failure removes nothing. "
+      "`dtype` and `rank` are the result's. They are checked if given, and an empty batch needs "
+      "both.",
+      take_rule, take_kernel)
+      .store_access = StoreAccess::takes;
 }
 
 }  // namespace

@@ -1,12 +1,11 @@
 #pragma once
-
-#include "feedmill/ops/expr.h"
+#include "feedmill/ops/function.h"
 
 namespace feedmill {
 
 struct TakeOptions {
-  std::optional<DType> dtype = {};   ///< Checked if given. An empty batch needs both.
-  std::optional<int64_t> rank = {};  ///< The result's: one more than the entries'.
+  Argument dtype = {};  ///< Checked if given. An empty batch needs both.
+  Argument rank = {};   ///< The result's: one more than the entries'.
 };
 
 /// Holds sparse tensors and gives int64 handles for them, which batch like any number. Copies refer
@@ -21,20 +20,17 @@ class SparseTensorsMap {
   /// One handle.
   template <class X>
   auto add(const X& sp_input) const {
-    return call(Op("SparseTensorsMap.add", {{"store", store_}}), sp_input);
+    return Function<2>{"SparseTensorsMap.add"}(store_, sp_input);
   }
   /// A handle for each slice along the first dimension.
   template <class X>
   auto add_many(const X& sp_input) const {
-    return call(Op("SparseTensorsMap.add_many", {{"store", store_}}), sp_input);
+    return Function<2>{"SparseTensorsMap.add_many"}(store_, sp_input);
   }
   /// Removes the entries of a vector of handles, and stacks them. A failed take removes nothing.
   template <class X>
   auto take_many(const X& handles, const TakeOptions& options = {}) const {
-    return call(Op("SparseTensorsMap.take_many", {{"store", store_},
-                                                  {"dtype", optional_attribute(options.dtype)},
-                                                  {"rank", optional_attribute(options.rank)}}),
-                handles);
+    return Function<2, TakeOptions>{"SparseTensorsMap.take_many"}(store_, handles, options);
   }
 
   int64_t size() const;

@@ -57,6 +57,11 @@ class Array {
   Buffer characters_;
 };
 
+/// The values of an int64 array.
+inline std::span<const int64_t> integers_of(const Array& array) {
+  return {array.data<int64_t>(), static_cast<size_t>(array.size())};
+}
+
 /// `count` consecutive values or rows of one of several sources.
 struct Range {
   int64_t source;

@@ -1,5 +1,7 @@
 #include "feedmill/tensor/column.h"
 
+#include <algorithm>
+
 namespace feedmill {
 
 Column Column::sparse(DenseColumn indices, DenseColumn values, DenseColumn dense_shape) {
@@ -41,7 +43,8 @@ int64_t Column::rank() const {
 
 int64_t Column::length(int64_t row) const {
   if (kind == Kind::sparse) return dense_shape().integers(row)[0];
-  return ragged_rank() > 0 ? splits(0).layout.count(row) - 1 : stored().layout.dim(row, 0);
+  if (ragged_rank() == 0) return stored().layout.dim(row, 0);
+  return partition(0).layout.dim(row, 0) - (is_uniform(0) ? 0 : 1);
 }
 
 Spec Column::spec() const {
@@ -52,8 +55,16 @@ Spec Column::spec() const {
   }
   const Shape& shape = stored().layout.common_shape();
   if (ragged_rank() == 0) return {kind, dtype(), shape};
-  return Spec::ragged(dtype(), Shape::filled(ragged_rank() + 1, kUnknown) + shape.from_axis(1),
-                      ragged_rank());
+  Shape outer{partition(0).layout.is_uniform() && rows() > 0 ? length(0) : kUnknown};
+  for (int64_t level = 0; level < ragged_rank(); ++level) {
+    outer.push_back(is_uniform(level) ? partition(level).layout.common_shape()[1] : kUnknown);
+  }
+  return Spec::ragged(dtype(), outer + shape.from_axis(1), ragged_rank());
+}
+
+bool Column::is_repeated() const {
+  return std::all_of(parts.begin(), parts.end(),
+                     [](const DenseColumn& part) { return part.layout.is_repeated(); });
 }
 
 int64_t Column::nbytes() const {

@@ -26,8 +26,13 @@ struct Column {
   const DenseColumn& indices() const { return parts[kIndicesPart]; }
   const DenseColumn& dense_shape() const { return parts[kDenseShapePart]; }
   int64_t ragged_rank() const { return kind == Kind::ragged ? std::ssize(parts) - 1 : 0; }
-  /// The row splits of ragged dimension `level`, counted from the outside.
-  const DenseColumn& splits(int64_t level) const { return parts[level + 1]; }
+  /// The partition of ragged dimension `level`, counted from the outside.
+  const DenseColumn& partition(int64_t level) const { return parts[level + 1]; }
+  bool is_uniform(int64_t level) const {
+    return is_uniform_partition(partition(level).layout.rank());
+  }
+  /// Whether all rows are one value, stored once.
+  bool is_repeated() const;
   int64_t rank() const;
   /// The size of a row's first dimension. Requires a rank of at least 1.
   int64_t length(int64_t row) const;

@@ -24,6 +24,8 @@ struct DenseColumn {
   const T* row_data(int64_t row) const {
     return values.data<T>() + layout.begin(row);
   }
+  /// The first value of a row of an int64 column.
+  int64_t integer(int64_t row) const { return *row_data<int64_t>(row); }
   /// The values of a row of an int64 column.
   Dims integers(int64_t row) const {
     return {row_data<int64_t>(row), static_cast<size_t>(layout.count(row))};

@@ -26,6 +26,10 @@ Shape Shape::filled(int64_t rank, int64_t size) {
 
 bool Shape::is_known() const { return std::find(begin(), end(), kUnknown) == end(); }
 
+Shape Shape::replacing(int64_t begin, int64_t end, const Shape& inner) const {
+  return before_axis(begin) + inner + from_axis(end);
+}
+
 Shape operator+(Shape outer, const Shape& inner) {
   for (const int64_t size : inner) outer.push_back(size);
   return outer;

@@ -11,6 +11,9 @@ namespace feedmill {
 /// A dimension that is not known, or that differs from element to element.
 inline constexpr int64_t kUnknown = -1;
 
+/// The most dimensions that an op gives a value: as many as NumPy takes.
+inline constexpr int64_t kMaxRank = 64;
+
 /// A view of a shape or of an index.
 using Dims = std::span<const int64_t>;
 
@@ -34,6 +37,8 @@ class Shape {
   Shape from_axis(int64_t axis) const { return Shape(Dims(begin() + axis, end())); }
   /// The dimensions outside `axis`.
   Shape before_axis(int64_t axis) const { return Shape(Dims(begin(), begin() + axis)); }
+  /// With `inner` in place of the dimensions from `begin` up to `end`.
+  Shape replacing(int64_t begin, int64_t end, const Shape& inner) const;
   bool is_known() const;
 
  private:

@@ -1,8 +1,25 @@
 #include "feedmill/tensor/sparse_tensor.h"
 
 #include "feedmill/runtime/error.h"
+#include "feedmill/runtime/parallel.h"
 
 namespace feedmill {
+namespace {
+
+bool are_inside(const int64_t* indices, int64_t count, Dims shape) {
+  // An index is inside if neither it nor its distance to the last place has the sign bit set.
+  uint64_t signs = 0;
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    const auto last = static_cast<uint64_t>(shape[axis] - 1);
+    for (int64_t entry = 0; entry < count; ++entry) {
+      const auto index = static_cast<uint64_t>(indices[entry * shape.size() + axis]);
+      signs |= index | (last - index);
+    }
+  }
+  return static_cast<int64_t>(signs) >= 0;
+}
+
+}  // namespace
 
 SparseTensor::SparseTensor(Tensor indices, Tensor values, Shape dense_shape)
     : SparseTensor(Unchecked{}, std::move(indices), std::move(values), std::move(dense_shape)) {
@@ -33,19 +50,19 @@ void check_sparse_shapes(Dims indices, Dims values, int64_t rank) {
 
 void check_sparse_indices(const int64_t* indices, int64_t count, Dims dense_shape) {
   const size_t rank = dense_shape.size();
-  // An index is inside if neither it nor its distance to the last place has the sign bit set.
-  uint64_t signs = 0;
-  for (size_t axis = 0; axis < rank; ++axis) {
-    if (dense_shape[axis] < 0) {
+  for (const int64_t size : dense_shape) {
+    if (size < 0)
       throw data_error("dense_shape {} has a negative dimension", to_string(dense_shape));
-    }
-    const auto last = static_cast<uint64_t>(dense_shape[axis] - 1);
-    for (int64_t entry = 0; entry < count; ++entry) {
-      const auto index = static_cast<uint64_t>(indices[entry * rank + axis]);
-      signs |= index | (last - index);
-    }
   }
-  if (static_cast<int64_t>(signs) >= 0) return;
+  std::atomic<bool> all_inside = true;
+  parallel_for(count, [&](int64_t begin, int64_t end) {
+    constexpr int64_t kEntriesInCache = 1024;
+    for (; begin < end; begin += kEntriesInCache) {
+      if (!are_inside(indices + begin * rank, std::min(kEntriesInCache, end - begin), dense_shape))
+        all_inside = false;
+    }
+  });
+  if (all_inside) return;
   for (size_t i = 0;; ++i) {
     if (indices[i] < 0 || indices[i] >= dense_shape[i % rank]) {
       throw data_error("indices[{}] = {} is out of range for dense_shape {}", i / rank,

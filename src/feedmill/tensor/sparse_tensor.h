@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+
 #include "feedmill/tensor/tensor.h"
 
 namespace feedmill {
@@ -7,19 +9,32 @@ namespace feedmill {
 /// Marks a constructor that skips validation, for parts that are known to be valid.
 struct Unchecked {};
 
+/// What ops have found out about one array of indices, so that they need not read it again.
+struct IndexMemo {
+  IndexMemo() = default;
+  IndexMemo(const IndexMemo&) = delete;
+  IndexMemo& operator=(const IndexMemo&) = delete;
+  ~IndexMemo() { delete known.load(); }
+
+  std::atomic<const Opaque*> known = nullptr;  ///< Set at most once.
+};
+
 /// A tensor of any rank in coordinate form. Entries stay in the order given.
 class SparseTensor {
  public:
   /// `indices` is an int64 [n, rank] inside `dense_shape`, and `values` is [n]; throws otherwise.
   SparseTensor(Tensor indices, Tensor values, Shape dense_shape);
-  SparseTensor(Unchecked /*tag*/, Tensor indices, Tensor values, Shape dense_shape)
+  SparseTensor(Unchecked /*tag*/, Tensor indices, Tensor values, Shape dense_shape,
+               std::shared_ptr<IndexMemo> memo = std::make_shared<IndexMemo>())
       : indices_(std::move(indices)),
         values_(std::move(values)),
-        dense_shape_(std::move(dense_shape)) {}
+        dense_shape_(std::move(dense_shape)),
+        memo_(std::move(memo)) {}
 
   const Tensor& indices() const { return indices_; }
   const Tensor& values() const { return values_; }
   const Shape& dense_shape() const { return dense_shape_; }
+  const std::shared_ptr<IndexMemo>& memo() const { return memo_; }
   DType dtype() const { return values_.dtype(); }
   int64_t rank() const { return dense_shape_.rank(); }
   int64_t entry_count() const { return values_.size(); }
@@ -31,6 +46,7 @@ class SparseTensor {
   Tensor indices_;
   Tensor values_;
   Shape dense_shape_;
+  std::shared_ptr<IndexMemo> memo_;
 };
 
 /// Throws unless the shapes of a sparse tensor's parts agree with each other.

@@ -27,9 +27,8 @@ struct Spec {
     return {Kind::ragged, dtype, std::move(shape), ragged_rank};
   }
 
-  /// Dense for 0, and else ragged, with the ragged dimensions made unknown.
+  /// Dense for 0, and else ragged.
   static Spec with_ragged_rank(DType dtype, Shape shape, int64_t ragged_rank) {
-    for (int64_t axis = 1; axis <= ragged_rank; ++axis) shape[axis] = kUnknown;
     return {ragged_rank > 0 ? Kind::ragged : Kind::dense, dtype, std::move(shape), ragged_rank};
   }
 

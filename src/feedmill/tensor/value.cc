@@ -7,10 +7,16 @@ namespace feedmill {
 Value::Value(const SparseTensor& sparse)
     : kind_(Kind::sparse),
       parts_{sparse.values(), sparse.indices(),
-             Tensor(array_of(Dims(sparse.dense_shape())), {sparse.rank()})} {}
+             Tensor(array_of(Dims(sparse.dense_shape())), {sparse.rank()})},
+      memo_(sparse.memo()) {}
+
+Value::Value(Kind kind, Parts parts)
+    : kind_(parts.size() == 1 ? Kind::dense : kind), parts_(std::move(parts)) {
+  if (kind_ == Kind::sparse) memo_ = std::make_shared<IndexMemo>();
+}
 
 Value::Value(const RaggedTensor& ragged) : kind_(Kind::ragged), parts_{ragged.flat_values()} {
-  for (const Tensor& splits : ragged.nested_row_splits()) parts_.push_back(splits);
+  for (const Tensor& partition : ragged.partitions()) parts_.push_back(partition);
 }
 
 Value Value::literal(Tensor numbers) {
@@ -19,13 +25,19 @@ Value Value::literal(Tensor numbers) {
   return value;
 }
 
+int64_t Value::rank() const {
+  if (kind_ == Kind::sparse) return parts_[kDenseShapePart].size();
+  return parts_[0].rank() + std::ssize(parts_) - 1;
+}
+
 Spec Value::spec() const {
   if (kind_ == Kind::dense) return Spec::dense(dtype(), parts_[0].shape());
   if (kind_ == Kind::sparse) {
     return Spec::sparse(dtype(), Shape(parts_[kDenseShapePart].span<int64_t>()));
   }
   const int64_t ragged_rank = std::ssize(parts_) - 1;
-  const Shape outer = Shape{parts_[1].size() - 1} + Shape::filled(ragged_rank, kUnknown);
+  Shape outer{row_count(parts_[1])};
+  for (size_t part = 1; part < parts_.size(); ++part) outer.push_back(uniform_length(parts_[part]));
   return Spec::ragged(dtype(), outer + parts_[0].shape().from_axis(1), ragged_rank);
 }
 
@@ -36,9 +48,10 @@ int64_t Value::nbytes() const {
 }
 
 Value Value::with_stored(Array values) const {
-  Parts parts = parts_;
-  parts[0] = Tensor(std::move(values), parts_[0].shape());
-  return {kind_, std::move(parts)};
+  Value value = *this;
+  value.literal_ = false;
+  value.parts_[0] = Tensor(std::move(values), parts_[0].shape());
+  return value;
 }
 
 void Value::expect(Kind kind) const {
@@ -53,7 +66,7 @@ Tensor Value::dense() const {
 SparseTensor Value::sparse() const {
   expect(Kind::sparse);
   return {Unchecked{}, parts_[kIndicesPart], parts_[0],
-          Shape(parts_[kDenseShapePart].span<int64_t>())};
+          Shape(parts_[kDenseShapePart].span<int64_t>()), memo_};
 }
 
 RaggedTensor Value::ragged() const {

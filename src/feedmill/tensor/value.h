@@ -8,7 +8,7 @@
 namespace feedmill {
 
 /// A value or column of any kind is a list of dense parts, and the first holds the stored values.
-/// A sparse one goes on with these two; a ragged one with its row splits, outermost first.
+/// A sparse one goes on with these two; a ragged one with its partitions, outermost first.
 inline constexpr size_t kIndicesPart = 1;
 inline constexpr size_t kDenseShapePart = 2;
 
@@ -21,8 +21,7 @@ class Value {
   Value(const SparseTensor& sparse);
   Value(const RaggedTensor& ragged);
   /// Requires parts that are valid for the kind.
-  Value(Kind kind, Parts parts)
-      : kind_(parts.size() == 1 ? Kind::dense : kind), parts_(std::move(parts)) {}
+  Value(Kind kind, Parts parts);
 
   /// Numbers as a program spells them, which take the dtype of whatever they meet.
   static Value literal(Tensor numbers);
@@ -31,10 +30,16 @@ class Value {
   Kind kind() const { return kind_; }
   DType dtype() const { return parts_[0].dtype(); }
   const Parts& parts() const { return parts_; }
+  int64_t rank() const;
   Spec spec() const;
   int64_t nbytes() const;
   /// The same structure around other stored values. Requires as many of them.
   Value with_stored(Array values) const;
+
+  /// Puts a copy of a part's values in their place.
+  void replace_storage(size_t part, Array copy) {
+    parts_[part] = {std::move(copy), parts_[part].shape()};
+  }
 
   // Each of these throws if the value is of another kind.
   Tensor dense() const;
@@ -51,6 +56,7 @@ class Value {
   Kind kind_ = Kind::dense;
   bool literal_ = false;
   Parts parts_;
+  std::shared_ptr<IndexMemo> memo_;  // Of a sparse value.
 };
 
 }  // namespace feedmill

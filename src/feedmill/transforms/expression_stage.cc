@@ -27,10 +27,13 @@ class FirstResultCursor : public Cursor {
   CursorPtr input_;
 };
 
-Block evaluate_block(const Program& program, const Block& block, Session& session,
+Block evaluate_block(const Program& program, const Block& block, const Pass& pass, int64_t position,
                      Signature* signature) {
-  Effects effects(&session);
-  Columns result = program.run(block.columns, block.rows, effects);
+  const std::vector<int64_t> positions =
+      pass.written_positions(position, pass.node->op.draws_values ? block.rows : 0);
+  Effects effects(&pass.run->session());
+  Columns result =
+      program.run(block.columns, block.rows, effects, {pass.seeds(), pass.epoch, positions});
   if (signature != nullptr) {
     if (!signature->is_fixed()) {
       signature->observe(result.map([](const Column& column) { return column.spec(); }));
@@ -46,8 +49,8 @@ CursorPtr open_mapped(const Pass& pass, const Dataset& input, const Program& pro
   Signature* signature = spec && has_known_ranks(*spec) ? nullptr : pass.node->op.signature.get();
   CursorPtr cursor =
       mapped_cursor(pass, input.open(pass), [=, &program](const Block& block, int64_t position) {
-        return apply_to_good_rows(pass, block, position, 1, [&](const Block& good) {
-          return evaluate_block(program, good, pass.run->session(), signature);
+        return apply_to_good_rows(pass, block, position, 1, [&](const Block& good, int64_t first) {
+          return evaluate_block(program, good, pass, first, signature);
         });
       });
   if (signature == nullptr) return cursor;
@@ -66,6 +69,8 @@ Dataset expression_stage(std::string name, const Dataset& input, const Expr& exp
       .signature = std::make_shared<Signature>(),
       .cardinality = input.cardinality(),
       .indexable = input.is_indexable(),
+      .seeds = program->seeds(),
+      .draws_values = !program->seeds().empty(),
       .store_uses = program->store_uses(),
       .open = [=](const Pass& pass) { return open_mapped(pass, input, *program); },
   });

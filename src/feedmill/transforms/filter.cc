@@ -16,7 +16,7 @@ void check_verdict(const ElementSpec& verdict) {
   }
 }
 
-Block keep_approved(const Block& pairs) {
+Block keep_approved(const Block& pairs, int64_t /*position*/) {
   const Columns verdict = pairs.columns.child(1);
   check_verdict(verdict.map([](const Column& column) { return column.spec(); }));
   const Array approved = verdict.leaf().stored().unrepeated().values;
@@ -34,6 +34,7 @@ Dataset approved(const Dataset& pairs) {
             check_verdict(pair.child(1));
             return pair.child(0);
           },
+      .reads_values = true,
       .open =
           [=](const Pass& pass) {
             return reshaping_cursor(pass, pairs.open(pass.restarted_input()),

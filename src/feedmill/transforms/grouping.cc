@@ -48,7 +48,8 @@ class GroupingCursor : public Cursor {
                  [pass = pass(), grouping = &grouping_, chunks = std::move(chunks)]() mutable {
                    const int64_t position = chunks[0].start.position;
                    return apply_to_good_rows(
-                       pass, make_all(chunks), position, grouping->size, [&](const Block& good) {
+                       pass, make_all(chunks), position, grouping->size,
+                       [&](const Block& good, int64_t) {
                          const Layout groups = groups_of(grouping->size, good.rows);
                          return Block{groups.rows(), grouping->combine(good.columns, groups)};
                        });

@@ -26,9 +26,9 @@ CursorPtr open_shuffled(const Pass& pass, const Dataset& input, const ShuffleOpt
   if (options.buffer_size == 1) return input.open(pass);
   if (options.buffer_size) {
     return streaming_shuffle(pass, input, *options.buffer_size,
-                             RandomStream(pass.seed(), Purpose::streaming_shuffle, epoch));
+                             RandomStream(pass.seeds()[0], Purpose::streaming_shuffle, epoch));
   }
-  const Permutation order(input.cardinality(), {pass.seed(), Purpose::exact_shuffle, epoch});
+  const Permutation order(input.cardinality(), {pass.seeds()[0], Purpose::exact_shuffle, epoch});
   return input.open(pass.selecting(
       {input.cardinality(), [order](std::span<int64_t> positions) { order.apply(positions); }}));
 }
@@ -46,7 +46,7 @@ Transform shuffle(const ShuffleOptions& options) {
         .inputs = {input},
         .cardinality = input.cardinality(),
         .indexable = !options.buffer_size,
-        .seed = seed,
+        .seeds = {seed},
         .reshuffles = options.reshuffle_each_iteration,
         .open = [=](const Pass& pass) { return open_shuffled(pass, input, options); },
     });

@@ -30,8 +30,17 @@ std::vector<int64_t> boundaries(const std::vector<double>& fractions, int64_t to
 }
 
 void check_fixed_order(const Dataset& input) {
-  input.node().for_each([](const Node& node) {
-    if (node.op.reshuffles || (node.op.seed && node.op.seed->was_drawn)) {
+  bool has_random_values = false;
+  input.node().for_each([&](const Node& node) {
+    has_random_values |= node.op.draws_values;
+    if (has_random_values && node.op.reads_values) {
+      throw argument_error(
+          "split: the {} before it may depend on random ops, which draw anew in each epoch, so the "
+          "parts would overlap; split first",
+          node.op.name);
+    }
+    const bool is_unseeded = !node.op.seeds.empty() && node.op.seeds[0].was_drawn;
+    if (node.op.reshuffles || (is_unseeded && !node.op.draws_values)) {
       throw argument_error(
           "split: the {0} before it changes the order between epochs or runs, so the parts would "
           "overlap; split first and {0} each part, or give {0} a seed and "

@@ -24,10 +24,11 @@ int64_t count_slices(const Dataset& input) {
 }
 
 CursorPtr open_slices(const Pass& pass, const Dataset& input) {
-  return reshaping_cursor(pass, input.open(pass.restarted_input()),
-                          [=](const Block& block, int64_t position) {
-                            return apply_to_good_rows(pass, block, position, 1, unstack_block);
-                          });
+  return reshaping_cursor(
+      pass, input.open(pass.restarted_input()), [=](const Block& block, int64_t position) {
+        return apply_to_good_rows(pass, block, position, 1,
+                                  [](const Block& good, int64_t) { return unstack_block(good); });
+      });
 }
 
 }  // namespace
@@ -39,6 +40,7 @@ Transform unbatch() {
         .inputs = {input},
         .spec = [](const ElementSpec& spec) { return unstacked_spec(spec); },
         .cardinality = count_slices(input),
+        .reads_values = count_slices(input) == kUnknownCardinality,
         .open = [=](const Pass& pass) { return open_slices(pass, input); },
     });
   };

@@ -1,68 +1,158 @@
-#include "feedmill/ops/array/members.h"
+// What values of every kind can be asked.
 
 #include "feedmill/ops/checks.h"
 #include "feedmill/ops/literal.h"
+#include "feedmill/ops/ragged/tree.h"
 
 namespace feedmill {
 namespace {
 
-ElementSpec size_rule(const Op& op, std::span<const Spec> /*args*/) {
-  const Spec result = Spec::dense(op.get<DType>("out_type"), {});
+Spec counts_spec(const Op& op, Shape shape) {
+  Spec result = Spec::dense(op.get<DType>("out_type"), std::move(shape));
   expect_integers(result, "out_type");
   return result;
 }
 
-Columns size_kernel(const Call& call) {
-  const Column& x = call.args[0];
-  ArrayBuilder sizes(DType::int64, call.rows);
-  for (int64_t row = 0; row < call.rows; ++row) {
-    sizes.append_int64(x.kind == Kind::sparse ? element_count(x.dense_shape().integers(row))
-                                              : x.stored().layout.count(row));
-  }
-  const Value result = convert(Tensor(sizes.finish(), {call.rows}), call.op.get<DType>("out_type"));
-  return DenseColumn::scalars(result.dense().values());
+/// `append(row, out)` appends the int64 numbers of one row.
+Kernel counts_kernel(
+    const std::function<void(const Column& x, int64_t row, ArrayBuilder& out)>& append) {
+  return [=](const Call& call) -> Columns {
+    const Spec& result = call.result.leaf();
+    Layout layout = Layout::uniform(call.rows, *result.shape);
+    ArrayBuilder counts(DType::int64, layout.value_count());
+    for (int64_t row = 0; row < call.rows; ++row) append(call.args[0], row, counts);
+    const Value all = convert(Tensor(counts.finish(), {layout.value_count()}), result.dtype);
+    return DenseColumn{std::move(layout), all.dense().values()};
+  };
 }
 
-Spec stored_spec(const Spec& spec) {
-  if (spec.kind == Kind::dense) {
+void append_size(const Column& x, int64_t row, ArrayBuilder& out) {
+  out.append_int64(x.kind == Kind::sparse ? element_count(x.dense_shape().integers(row))
+                                          : x.stored().layout.count(row));
+}
+
+void append_shape(const Column& x, int64_t row, ArrayBuilder& out) {
+  for (int64_t axis = 0; axis < x.rank(); ++axis) {
+    out.append_int64(x.kind == Kind::sparse ? x.dense_shape().integers(row)[axis]
+                                            : x.stored().layout.dim(row, axis));
+  }
+}
+
+ElementSpec shape_rule(const Op& op, Specs args) {
+  if (args[0].kind == Kind::ragged) {
+    throw type_error(
+        "a ragged value has no one shape; use bounding_shape, nrows or RaggedTensorDynamicShape");
+  }
+  return counts_spec(op, {args[0].rank()});
+}
+
+ElementSpec bounding_rule(const Op& op, Specs args) {
+  expect_not_sparse(args[0], "the value");
+  const auto* axis = op.find<int64_t>("axis");
+  if (axis != nullptr) normalize_axis(*axis, args[0].rank());
+  return counts_spec(op, axis != nullptr ? Shape() : Shape{args[0].rank()});
+}
+
+Columns bounding_shape(const Call& call) {
+  const Frame frame = frame_of(call.args[0]);
+  const auto* only = call.op.find<int64_t>("axis");
+  return counts_kernel([&](const Column&, int64_t row, ArrayBuilder& out) {
+    if (only != nullptr)
+      return out.append_int64(frame.bound(normalize_axis(*only, frame.rank()), row));
+    for (int64_t axis = 0; axis < frame.rank(); ++axis) out.append_int64(frame.bound(axis, row));
+  })(call);
+}
+
+void expect_structure(const Spec& spec) {
+  if (spec.kind == Kind::dense)
     throw type_error("the value must be sparse or ragged, but is {}", to_string(spec));
-  }
-  const Shape inner =
-      spec.kind == Kind::ragged ? spec.shape->from_axis(spec.ragged_rank + 1) : Shape();
-  return Spec::dense(spec.dtype, Shape{kUnknown} + inner);
 }
 
-ElementSpec with_stored_rule(const Op& /*op*/, std::span<const Spec> args) {
-  stored_spec(args[0]);
-  expect_kind(args[1], Kind::dense, "the new values");
-  expect_min_rank(args[1], 1, "the new values");
-  Spec result = with_dtype(args[0], args[1].dtype);
-  if (result.kind == Kind::sparse) {
-    expect_rank(args[1], 1, "the new values");
-  } else {
-    result.shape = result.shape->before_axis(result.ragged_rank + 1) + args[1].shape->from_axis(1);
-  }
-  return result;
+/// The value without its `levels` outermost partitions; for a sparse one, its entries.
+Spec inner_spec(const Spec& spec, int64_t levels) {
+  expect_structure(spec);
+  if (spec.kind == Kind::sparse) return Spec::dense(spec.dtype, {kUnknown});
+  return Spec::with_ragged_rank(spec.dtype, spec.shape->replacing(0, levels + 1, {kUnknown}),
+                                spec.ragged_rank - levels);
 }
 
-Columns with_stored_kernel(const Call& call) {
-  for (int64_t row = 0; row < call.rows; ++row) {
-    const int64_t old_count = call.args[0].stored().layout.dim(row, 0);
-    if (call.args[1].length(row) != old_count) {
-      throw data_error("there are {} new values for {} old ones", call.args[1].length(row),
-                       old_count);
+Column inner_column(Column x, int64_t levels) {
+  if (x.kind == Kind::sparse || levels == x.ragged_rank()) return std::move(x.parts[0]);
+  x.parts.erase(x.parts.begin() + 1, x.parts.begin() + 1 + levels);
+  return x;
+}
+
+void define_inner(const std::string& name, bool is_flat, std::string_view what) {
+  define_op(
+      fmt::format("{}(self)", name), what,
+      [=](const Op&, Specs args) -> ElementSpec {
+        return inner_spec(args[0], is_flat ? args[0].ragged_rank : 1);
+      },
+      [=](const Call& call) -> Columns {
+        const int64_t levels = is_flat ? call.args[0].ragged_rank() : 1;
+        return inner_column(std::move(call.args[0]), levels);
+      });
+  const auto rule = [=](const Op&, Specs args) -> ElementSpec {
+    const Spec& x = args[0];
+    expect_structure(x);
+    expect_not_sparse(args[1], "the new values");
+    expect_min_rank(args[1], 1, "the new values");
+    if (x.kind == Kind::sparse) {
+      expect_rank(args[1], 1, "the new values");
+      return with_dtype(x, args[1].dtype);
     }
-  }
-  return call.args[0].with_stored(std::move(call.args[1].parts[0]));
+    const int64_t levels = is_flat ? x.ragged_rank : 1;
+    return Spec::ragged(args[1].dtype,
+                        args[1].shape->replacing(0, 1, x.shape->before_axis(levels + 1)),
+                        levels + args[1].ragged_rank);
+  };
+  const auto kernel = [=](const Call& call) -> Columns {
+    Column& x = call.args[0];
+    Column& values = call.args[1];
+    const int64_t levels = is_flat ? x.ragged_rank() : 1;
+    const Column old = inner_column(x, levels);
+    for (int64_t row = 0; row < call.rows; ++row) {
+      if (values.length(row) == old.length(row)) continue;
+      throw data_error("there are {} new values for {} old ones", values.length(row),
+                       old.length(row));
+    }
+    const auto outer = x.parts.begin() + 1;
+    values.parts.insert(values.parts.begin() + 1, outer,
+                        x.kind == Kind::sparse ? x.parts.end() : outer + levels);
+    values.kind = x.kind;
+    return std::move(values);
+  };
+  define_op(fmt::format("with_{}(self, new_values)", name),
+            fmt::format("With as many other `{}`, of any dtype.", name), rule, kernel);
 }
 
 [[gnu::constructor(kDefineOps)]] void define() {
-  define_op({"size", size_rule, size_kernel});
   define_op(
-      {"flat_values",
-       [](const Op&, std::span<const Spec> args) -> ElementSpec { return stored_spec(args[0]); },
-       [](const Call& call) -> Columns { return std::move(call.args[0].parts[0]); }});
-  define_op({"with_flat_values", with_stored_rule, with_stored_kernel});
+      "size(input, out_type: dtype = 'int32')",
+      "The number of values; for a sparse value, that of its dense form.",
+      [](const Op& op, Specs) -> ElementSpec { return counts_spec(op, {}); },
+      counts_kernel(append_size));
+  define_op("shape(input, out_type: dtype = 'int32')",
+            "The shape of a dense or sparse value, as a vector.", shape_rule,
+            counts_kernel(append_shape));
+  define_op(
+      "RaggedTensor.nrows(self, out_type: dtype = 'int64')", "The size of the first dimension.",
+      [](const Op& op, Specs args) -> ElementSpec {
+        expect_min_rank(args[0], 1, "the value");
+        return counts_spec(op, {});
+      },
+      counts_kernel([](const Column& x, int64_t row, ArrayBuilder& out) {
+        out.append_int64(x.length(row));
+      }));
+  define_op(
+      "RaggedTensor.ragged_rank(self, out_type: dtype = 'int64')", "The number of partitions.",
+      [](const Op& op, Specs) -> ElementSpec { return counts_spec(op, {}); },
+      counts_kernel(
+          [](const Column& x, int64_t, ArrayBuilder& out) { out.append_int64(x.ragged_rank()); }));
+  define_op("RaggedTensor.bounding_shape(self, axis: int = None, out_type: dtype = 'int64')",
+            "The largest size along each axis, or along one.", bounding_rule, bounding_shape);
+  define_inner("values", false, "A sparse value's entries, or a ragged one's rows end to end.");
+  define_inner("flat_values", true, "The stored values, as a dense value.");
 }
 
 }  // namespace

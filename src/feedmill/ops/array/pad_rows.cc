@@ -1,29 +1,31 @@
 #include "feedmill/ops/array/pad_rows.h"
 
-#include "feedmill/ops/ragged/view.h"
+#include "feedmill/ops/array/stack.h"
+#include "feedmill/ops/ragged/rearrange.h"
 #include "feedmill/ops/sparse/stack.h"
 #include "feedmill/runtime/error.h"
 
 namespace feedmill {
 namespace {
 
+/// Picks the values of padded rows: source 0 is the tree's, and 1 the padding.
 struct Padder {
-  const RaggedView& view;
-  const Array& values;
-  const Array& padding;
-  int64_t padding_index;
-  ArrayBuilder& out;
+  const Frame& frame;
+  int64_t padding;
+  Picker& picker;
 
-  void write(int64_t axis, int64_t node, Dims shape) const {
-    const auto [first, count] = view.children(axis, node);
-    const Dims inner = shape.subspan(1);
-    const int64_t inner_count = inner.empty() ? 1 : element_count(inner);
+  /// The items from `begin` up to `end` of a node's children along `axis`, which have `inner`
+  /// shape.
+  void pick(int64_t axis, int64_t node, int64_t begin, int64_t end, Dims inner) const {
+    const int64_t first = frame.axes[axis].begin(node);
+    const int64_t own_end = std::clamp(frame.axes[axis].count(node), begin, end);
     if (inner.empty()) {
-      out.append(values, view.first_value() + first, count);
-    } else if (inner_count > 0) {
-      for (int64_t i = 0; i < count; ++i) write(axis + 1, first + i, inner);
+      picker.add(0, own_end > begin ? first + begin : 0, own_end - begin);
+      return picker.add(1, padding, end - own_end, 0);
     }
-    out.append_copies(padding, padding_index, (shape[0] - count) * inner_count);
+    for (int64_t i = begin; i < own_end; ++i)
+      pick(axis + 1, first + i, 0, inner[0], inner.subspan(1));
+    if (end > own_end) picker.add(1, padding, (end - own_end) * element_count(inner), 0);
   }
 };
 
@@ -64,43 +66,45 @@ Column pad_sparse(const Column& column, const Layout& groups, const Shape& padde
 
 }  // namespace
 
-void append_padded(const Column& column, int64_t row, Dims shape, const Array& padding,
-                   int64_t padding_index, ArrayBuilder& out) {
-  const DenseColumn& stored = column.stored();
-  if (shape.size() <= 1) {
-    const int64_t count = stored.layout.count(row);
-    out.append(stored.values, stored.layout.begin(row), count);
-    if (!shape.empty()) out.append_copies(padding, padding_index, shape[0] - count);
-    return;
-  }
-  const RaggedView view(column, row);
-  Padder{view, stored.values, padding, padding_index, out}.write(0, 0, shape);
+Array pad_rows(const Column& column, const Layout& shapes, const DenseColumn& padding) {
+  const Tree tree = tree_of(column);
+  if (tree.rank() == 0) return tree.values;
+  // The work is shared out by the items along the first axis. Those of empty rows do not count.
+  Frame items{tree.rows};
+  items.add_dense([&](int64_t row) { return shapes.count(row) == 0 ? 0 : shapes.dim(row, 0); });
+  items.add_dense([&](int64_t row) {
+    return tree.rank() == 1 ? 1 : shapes.count(row) / std::max<int64_t>(shapes.dim(row, 0), 1);
+  });
+  const Axis& by_row = items.axes[0];
+  return rearrange(
+             items, items.axes[1], std::array{Nodes(tree.values), Nodes(padding.values)},
+             [&](int64_t begin, int64_t end, Picker& picker) {
+               by_row.for_each_share(begin, end, [&](int64_t row, int64_t first, int64_t last) {
+                 const Shape inner = tree.rank() == 1 ? Shape() : shapes.shape(row).from_axis(1);
+                 Padder{tree, padding.layout.begin(row), picker}.pick(
+                     0, row, first - by_row.begin(row), last - by_row.begin(row), inner);
+               });
+             })
+      .values;
 }
 
 Column pad_and_stack_rows(const Column& column, const Layout& groups, const Shape& padded_shape,
                           const Array& padding) {
   if (column.kind == Kind::sparse) return pad_sparse(column, groups, padded_shape);
   const Layout& rows = column.stored().layout;
-  const bool is_ragged = column.ragged_rank() > 0;
+  const Frame frame = column.ragged_rank() > 0 ? frame_of(column) : Frame();
   LayoutBuilder shapes(padded_shape.rank() + 1);
   for (int64_t group = 0; group < groups.rows(); ++group) {
     shapes.add(target_shape(groups, group, padded_shape, [&](int64_t row, int64_t axis) {
-      return is_ragged ? RaggedView(column, row).bound(axis) : rows.dim(row, axis);
+      return frame.rank() > 0 ? frame.bound(axis, row) : rows.dim(row, axis);
     }));
   }
   Layout layout = shapes.finish();
   if (!rows.is_repeated() && layout.value_count() == rows.value_count()) {
     return DenseColumn{std::move(layout), column.stored().values};  // Nothing needs padding.
   }
-
-  ArrayBuilder out(column.dtype(), layout.value_count());
-  for (int64_t group = 0; group < groups.rows(); ++group) {
-    const Shape shape = layout.shape(group).from_axis(1);
-    for (int64_t i = 0; i < groups.count(group); ++i) {
-      append_padded(column, groups.begin(group) + i, shape, padding, 0, out);
-    }
-  }
-  return DenseColumn{std::move(layout), out.finish()};
+  const DenseColumn fill = DenseColumn::repeated({padding, {}}, column.rows());
+  return DenseColumn{layout, pad_rows(column, unstacked_layout(layout), fill)};
 }
 
 }  // namespace feedmill

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "feedmill/tensor/column.h"
+#include "feedmill/ops/ragged/tree.h"
 
 namespace feedmill {
 
-/// Appends a row, filled up at the end of each axis to `shape`, which must be large enough.
-void append_padded(const Column& column, int64_t row, Dims shape, const Array& padding,
-                   int64_t padding_index, ArrayBuilder& out);
+/// Each row of a dense or ragged column, cut or filled up at the end of each axis to that row's
+/// shape in `shapes`. `padding` has a scalar for each row.
+Array pad_rows(const Column& column, const Layout& shapes, const DenseColumn& padding);
 
 /// Like `stack_rows`, after padding each row to `padded_shape`, where kUnknown means the largest
 /// size in the group. Ragged rows become dense. Sparse ones stay sparse, and only their dense shape

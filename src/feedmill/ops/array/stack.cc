@@ -33,22 +33,6 @@ DenseColumn stack_dense(const DenseColumn& column, const Layout& groups) {
   return {shapes.finish(), std::move(values)};
 }
 
-DenseColumn unstack_dense(const DenseColumn& column) {
-  const Layout& rows = column.layout;
-  Array values = column.unrepeated().values;
-  if (rows.shares_inner_shape()) {
-    int64_t slices = 0;
-    for (int64_t row = 0; row < rows.rows(); ++row) slices = checked_add(slices, rows.dim(row, 0));
-    return {Layout::uniform(slices, rows.common_shape().from_axis(1)), std::move(values)};
-  }
-  LayoutBuilder shapes(rows.rank() - 1);
-  for (int64_t row = 0; row < rows.rows(); ++row) {
-    const Shape inner = rows.shape(row).from_axis(1);
-    for (int64_t i = 0; i < rows.dim(row, 0); ++i) shapes.add(inner);
-  }
-  return {shapes.finish(), std::move(values)};
-}
-
 /// Throws if two components' first dimensions, as far as `length(leaf)` knows them, differ.
 template <class Length>
 void check_same_length(const Structure& structure, const Length& length) {
@@ -100,10 +84,24 @@ Spec unstacked_spec(const Spec& spec) {
   return slice;
 }
 
+Layout unstacked_layout(const Layout& rows) {
+  if (rows.shares_inner_shape()) {
+    int64_t slices = 0;
+    for (int64_t row = 0; row < rows.rows(); ++row) slices = checked_add(slices, rows.dim(row, 0));
+    return Layout::uniform(slices, rows.common_shape().from_axis(1));
+  }
+  LayoutBuilder shapes(rows.rank() - 1);
+  for (int64_t row = 0; row < rows.rows(); ++row) {
+    const Shape inner = rows.shape(row).from_axis(1);
+    for (int64_t i = 0; i < rows.dim(row, 0); ++i) shapes.add(inner);
+  }
+  return shapes.finish();
+}
+
 Column unstack_rows(const Column& column) {
   if (column.kind == Kind::sparse) return unstack_sparse(column);
   if (column.ragged_rank() > 0) return unstack_ragged(column);
-  return unstack_dense(column.stored());
+  return DenseColumn{unstacked_layout(column.stored().layout), column.stored().unrepeated().values};
 }
 
 ElementSpec unstacked_spec(const ElementSpec& spec) {

@@ -18,6 +18,7 @@ Column stack_rows(const Column& column, const Layout& groups);
 Spec unstacked_spec(const Spec& spec);
 /// The slices of all rows along their first dimension. Requires a rank of at least 1.
 Column unstack_rows(const Column& column);
+Layout unstacked_layout(const Layout& rows);
 
 /// The same for whole elements, whose components must agree in their first dimension. Requires a
 /// block without failures. Slices keep the origin of their row.

@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <array>
 #include <cmath>
 #include <utility>
 
@@ -12,11 +14,6 @@
 
 HWY_BEFORE_NAMESPACE();
 namespace feedmill::HWY_NAMESPACE {
-
-/// Integers compute as unsigned ones, which wrap around, and which signed ones can share.
-template <class T>
-using Wrapping = typename std::conditional_t<std::is_integral_v<T>, std::make_unsigned<T>,
-                                             std::type_identity<T>>::type;
 
 template <Binary F, class T>
 HWY_INLINE T floored(T a, T b) {
@@ -56,10 +53,15 @@ HWY_INLINE auto result_of(T a, T b) {
     return static_cast<T>(a + b);
   } else if constexpr (F == Binary::subtract) {
     return static_cast<T>(a - b);
-  } else if constexpr (F == Binary::multiply && sizeof(T) < sizeof(int)) {
-    return static_cast<T>(unsigned{a} * b);
   } else if constexpr (F == Binary::multiply) {
-    return a * b;
+    return wrapping_product(a, b);
+  } else if constexpr (F == Binary::squared_difference && kIsComplex<T>) {
+    return T{std::norm(a - b)};
+  } else if constexpr (F == Binary::squared_difference) {
+    return wrapping_product<T>(a - b, a - b);
+  } else if constexpr (F == Binary::divide_no_nan) {
+    const T quotient = a / b;
+    return b == T{} ? T{} : quotient;
   } else if constexpr (F == Binary::divide && std::is_integral_v<T>) {
     return b == 0 || b == T(-1) ? floored<Binary::floordiv>(a, b) : static_cast<T>(a / b);
   } else if constexpr (F == Binary::divide) {
@@ -93,6 +95,34 @@ void loop(const void* a, const void* b, void* out, int64_t count) {
   }
 }
 
+/// As exp(b log |a|) in float64, which has vector code and bits to spare.
+inline void float_power(const void* bases, const void* exponents, void* output, int64_t count) {
+  constexpr int64_t kChunk = 256;
+  std::array<double, kChunk> powers;
+  const UnaryLoop log = unary_loop(Transcendental::log, DType::float64).run;
+  const UnaryLoop exp = unary_loop(Transcendental::exp, DType::float64).run;
+  for (int64_t done = 0; done < count; done += kChunk) {
+    const int64_t size = std::min(kChunk, count - done);
+    const float* a = static_cast<const float*>(bases) + done;
+    const float* b = static_cast<const float*>(exponents) + done;
+    for (int64_t i = 0; i < size; ++i) powers[i] = a[i] == 0 ? 1 : std::abs(a[i]);
+    log(powers.data(), powers.data(), size);
+    for (int64_t i = 0; i < size; ++i) powers[i] *= b[i];
+    exp(powers.data(), powers.data(), size);
+    int unusual = 0;
+    for (int64_t i = 0; i < size; ++i)
+      unusual |= static_cast<int>(a[i] <= 0) | static_cast<int>(is_nan(powers[i]));
+    for (int64_t i = 0; unusual != 0 && i < size; ++i) {
+      if (a[i] < 0 && std::abs(b[i]) < 0x1p24F && b[i] == std::floor(b[i]) && !is_nan(powers[i])) {
+        powers[i] *= 1 - 2 * (static_cast<int>(b[i]) & 1);
+      } else if (a[i] <= 0 || is_nan(powers[i])) {
+        powers[i] = std::pow(a[i], b[i]);
+      }
+    }
+    std::copy_n(powers.begin(), size, static_cast<float*>(output) + done);
+  }
+}
+
 template <class T, Binary... Functions>
 BinaryLoop one_of(Binary function) {
   BinaryLoop found = nullptr;
@@ -103,10 +133,16 @@ BinaryLoop one_of(Binary function) {
 template <class T>
 BinaryLoop loop_for(Binary function) {
   using enum Binary;
-  if (auto found = one_of<Wrapping<T>, add, subtract, multiply, equal, not_equal>(function)) {
+  if (auto found =
+          one_of<Wrapping<T>, add, subtract, multiply, squared_difference, equal, not_equal>(
+              function)) {
     return found;
   }
   if (function == divide) return loop<divide, T>;
+  if (function == pow && std::is_same_v<T, float>) return float_power;
+  if constexpr (!std::is_integral_v<T>) {
+    if (function == divide_no_nan) return loop<divide_no_nan, T>;
+  }
   if constexpr (kIsComplex<T>) {
     return one_of<T, pow>(function);
   } else {
@@ -118,6 +154,7 @@ BinaryLoop find_binary(Binary function, DType dtype) {
   if (dtype == DType::boolean) {
     if (function == Binary::logical_and) return loop<Binary::minimum, uint8_t>;
     if (function == Binary::logical_or) return loop<Binary::maximum, uint8_t>;
+    if (function == Binary::logical_xor) return loop<Binary::not_equal, uint8_t>;
     return one_of<uint8_t, Binary::equal, Binary::not_equal>(function);
   }
   return visit_number<BinaryLoop>(dtype, [&]<class T>(T) { return loop_for<T>(function); });

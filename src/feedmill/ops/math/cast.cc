@@ -2,6 +2,7 @@
 
 #include "feedmill/ops/checks.h"
 #include "feedmill/ops/math/kernels.h"
+#include "feedmill/ops/op.h"
 
 namespace feedmill {
 namespace {
@@ -12,25 +13,22 @@ void check_castable(DType from, DType to) {
                    from == DType::string ? "; use strings.to_number" : "");
 }
 
-ElementSpec cast_rule(const Op& op, std::span<const Spec> args) {
+ElementSpec cast_rule(const Op& op, Specs args) {
   check_castable(args[0].dtype, op.get<DType>("dtype"));
   return with_dtype(args[0], op.get<DType>("dtype"));
 }
 
 [[gnu::constructor(kDefineOps)]] void define() {
-  define_op({.name = "cast",
-             .rule = cast_rule,
-             .tile_loops = [](const Op& op, DType from, std::span<const Array* const>) {
-               return cast_loops(from, op.get<DType>("dtype"));
-             }});
+  define_op(
+      "cast(x, dtype: dtype)",
+      "Converts bools and numbers. A float beyond an integer's range saturates, and NaN becomes 0.",
+      cast_rule)
+      .tile_loops = [](const Op& op, DType from, std::span<const Array* const>) {
+    return cast_loops(from, op.get<DType>("dtype"));
+  };
 }
 
 }  // namespace
-
-Shape shape_from(const Value& integers) {
-  const Array wide = cast_values(integers.dense().values(), DType::int64);
-  return Shape(Dims(wide.data<int64_t>(), wide.size()));
-}
 
 TileLoops cast_loops(DType from, DType to) {
   check_castable(from, to);

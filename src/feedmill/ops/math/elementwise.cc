@@ -1,10 +1,12 @@
 #include <algorithm>
 
+#include "feedmill/ops/array/take.h"
 #include "feedmill/ops/checks.h"
-#include "feedmill/ops/math/broadcast.h"
+#include "feedmill/ops/expr.h"
 #include "feedmill/ops/math/cast.h"
 #include "feedmill/ops/math/flat.h"
-#include "feedmill/ops/ragged/view.h"
+#include "feedmill/ops/ragged/broadcast.h"
+#include "feedmill/ops/sparse/entries.h"
 
 namespace feedmill {
 namespace {
@@ -22,16 +24,22 @@ TileLoops between_casts(DType from, DType working, TileLoop loop, DType to) {
   return loops;
 }
 
-void define_unary(const std::string& name, Unary function) {
-  const auto rule = [=](const Op&, std::span<const Spec> args) -> ElementSpec {
-    if (unary_loop(function, working_dtype(args[0].dtype)) == nullptr) throw unsupported(args[0]);
-    return args[0];
+template <class Function>
+void define_unary(std::string_view name, Function function, std::string_view doc) {
+  const auto result_of = [=](DType dtype) {
+    const DType raw = unary_loop(function, working_dtype(dtype)).result;
+    return raw == working_dtype(dtype) ? dtype : raw;
   };
-  const auto loops = [=](const Op&, DType dtype, std::span<const Array* const>) {
-    const DType working = working_dtype(dtype);
-    return between_casts(dtype, working, {working, unary_loop(function, working)}, dtype);
+  const auto rule = [=](const Op&, Specs args) -> ElementSpec {
+    if (unary_loop(function, working_dtype(args[0].dtype)).run == nullptr)
+      throw unsupported(args[0]);
+    return with_dtype(args[0], result_of(args[0].dtype));
   };
-  define_op({.name = "math." + name, .rule = rule, .tile_loops = loops});
+  define_op(fmt::format("math.{}(x)", name), doc, rule)
+      .tile_loops = [=](const Op&, DType dtype, std::span<const Array* const>) {
+    const TypedLoop loop = unary_loop(function, working_dtype(dtype));
+    return between_casts(dtype, working_dtype(dtype), {loop.result, loop.run}, result_of(dtype));
+  };
 }
 
 bool compares_strings(Binary function, DType dtype) {
@@ -40,7 +48,8 @@ bool compares_strings(Binary function, DType dtype) {
 
 DType result_dtype(Binary function, DType operand) {
   if (is_comparison(function)) return DType::boolean;
-  if (function != Binary::divide || !is_integer(operand)) return operand;
+  if ((function != Binary::divide && function != Binary::divide_no_nan) || !is_integer(operand))
+    return operand;
   return item_size(operand) <= 2 ? DType::float32 : DType::float64;
 }
 
@@ -48,26 +57,22 @@ DType loop_dtype(Binary function, DType operand) {
   return working_dtype(is_comparison(function) ? operand : result_dtype(function, operand));
 }
 
-/// The kind and shape of the result. Stored values broadcast against whatever has no structure.
-Spec combined_spec(const Spec& a, const Spec& b) {
-  if (a.kind == Kind::dense && b.kind == Kind::dense) {
-    return Spec::dense(a.dtype, broadcast_shapes(*a.shape, *b.shape));
+/// The kind and shape of the result. A sparse operand's implicit zeros stay, so only a product or
+/// a quotient takes more than a scalar.
+Spec combined_spec(Binary function, const Spec& a, const Spec& b) {
+  if (a.kind != Kind::sparse && b.kind != Kind::sparse) return broadcast_specs(a, b);
+  const Spec& sparse = a.kind == Kind::sparse ? a : b;
+  const Spec& other = a.kind == Kind::sparse ? b : a;
+  const bool keeps_zeros =
+      function == Binary::multiply || (function == Binary::divide && &sparse == &a);
+  if (other.kind != Kind::dense || (other.rank() > 0 && !keeps_zeros)) {
+    throw type_error(
+        "{} and {} cannot be combined: a sparse value takes a scalar, or a dense factor or "
+        "divisor; see sparse.add",
+        to_string(a), to_string(b));
   }
-  if (a.kind == Kind::dense) return combined_spec(b, a);
-  if (b.kind == Kind::dense && b.rank() == 0) return a;
-  if (a.kind == Kind::ragged && b.kind == Kind::ragged && a.is_compatible_with(b)) return a;
-  throw type_error(
-      "{} and {} cannot be combined: sparse and ragged values take a scalar, and ragged ones also "
-      "a value with the same rows",
-      to_string(a), to_string(b));
-}
-
-Array compare_strings(const Array& a, const Array& b, bool want_equal) {
-  Array out = Array::allocate(DType::boolean, a.size());
-  for (int64_t i = 0; i < a.size(); ++i) {
-    out.mutable_data<bool>()[i] = (a.string_at(i) == b.string_at(i)) == want_equal;
-  }
-  return out;
+  broadcast_side(*sparse.shape, *other.shape);
+  return sparse;
 }
 
 /// The scalar is spread over one tile, so that one loop serves with and without broadcasting.
@@ -84,77 +89,125 @@ TileLoops loops_with_scalar(Binary function, DType dtype, const Array& scalar,
                        result_dtype(function, dtype));
 }
 
-Column combine(Binary function, Column& a, Column& b) {
-  for (int64_t row = 0; a.kind == Kind::ragged && b.kind == Kind::ragged && row < a.rows(); ++row) {
-    check_same_outer_shape({a, row}, {b, row}, a.ragged_rank() + 1);
-  }
+Array combine_stored(Binary function, Array a, Array b) {
   const DType dtype = a.dtype();
-  Layout layout = broadcast_layouts(a.stored().layout, b.stored().layout);
-  Array left = broadcast_values(DenseColumn(std::move(a.parts[0])), layout);
-  Array right = broadcast_values(b.stored(), layout);
-  Array out;
-  if (dtype == DType::string) {
-    out = compare_strings(left, right, function == Binary::equal);
-  } else {
-    const DType working = loop_dtype(function, dtype);
-    out = combine_values(function, cast_values(std::move(left), working),
-                         cast_values(std::move(right), working));
-  }
-  Column& result = a.kind != Kind::dense ? a : b;
-  result.parts[0] = {std::move(layout), cast_values(std::move(out), result_dtype(function, dtype))};
-  return std::move(result);
+  const DType working = loop_dtype(function, dtype);
+  return cast_values(combine_values(function, cast_values(std::move(a), working),
+                                    cast_values(std::move(b), working)),
+                     result_dtype(function, dtype));
 }
 
-void define_binary(const std::string& name, Binary function, bool swapped = false) {
-  const auto rule = [=](const Op&, std::span<const Spec> args) -> ElementSpec {
+Column combine_with_sparse(Binary function, const Column& a, const Column& b) {
+  const Column& sparse = a.kind == Kind::sparse ? a : b;
+  const DenseColumn& dense = (a.kind == Kind::sparse ? b : a).stored();
+  DenseColumn stored = sparse.stored().unrepeated();
+  Array other = take(dense.values, integers_of(places_in(dense.layout, sparse)));
+  stored.values = a.kind == Kind::sparse
+                      ? combine_stored(function, stored.values, std::move(other))
+                      : combine_stored(function, std::move(other), stored.values);
+  return sparse.with_stored(std::move(stored));
+}
+
+Column combine(Binary function, Column a, Column b, const Spec& result) {
+  if (result.kind == Kind::sparse) return combine_with_sparse(function, a, b);
+  std::array trees = {tree_of(a), tree_of(b)};
+  a.parts.clear();  // The result may then reuse the memory.
+  b.parts.clear();
+  broadcast(trees);
+  trees[0].values =
+      combine_stored(function, std::move(trees[0].values), std::move(trees[1].values));
+  return column_of(trees[0], result.ragged_rank);
+}
+
+void define_binary(std::string_view name, Binary function, std::string_view doc,
+                   bool swapped = false) {
+  const auto rule = [=](const Op&, Specs args) -> ElementSpec {
     const DType dtype = args[0].dtype;
     if (!compares_strings(function, dtype) &&
         binary_loop(function, loop_dtype(function, dtype)) == nullptr) {
       throw unsupported(args[0]);
     }
-    return with_dtype(combined_spec(args[0], args[1]), result_dtype(function, dtype));
+    return with_dtype(combined_spec(function, args[0], args[1]), result_dtype(function, dtype));
   };
   const auto kernel = [=](const Call& call) -> Columns {
-    return combine(function, call.args[swapped ? 1 : 0], call.args[swapped ? 0 : 1]);
+    return combine(function, std::move(call.args[swapped ? 1 : 0]),
+                   std::move(call.args[swapped ? 0 : 1]), call.result.leaf());
   };
   const auto loops = [=](const Op&, DType dtype, std::span<const Array* const> scalars) {
     const bool first = scalars[0] != nullptr;
     return loops_with_scalar(function, dtype, *scalars[first ? 0 : 1], first != swapped);
   };
-  define_op({.name = "math." + name,
-             .rule = rule,
-             .kernel = kernel,
-             .same_dtypes = true,
-             .tile_loops = loops});
+  define_op(fmt::format("math.{}(x: T, y: T)", name), doc, rule, kernel).tile_loops = loops;
+}
+
+Expr clip(const Op& /*op*/, std::span<const Expr> args) {
+  const Expr capped =
+      args[2].is_none() ? args[0] : Expr::apply(Op("math.minimum"), {args[0], args[2]});
+  return args[1].is_none() ? capped : Expr::apply(Op("math.maximum"), {capped, args[1]});
 }
 
 [[gnu::constructor(kDefineOps)]] void define() {
-  define_unary("negative", Unary::negative);
-  define_unary("abs", Unary::abs);
-  define_unary("logical_not", Unary::logical_not);
-  define_unary("floor", Unary::floor);
-  define_unary("ceil", Unary::ceil);
-  define_unary("sqrt", Unary::sqrt);
-  define_unary("exp", Unary::exp);
-  define_unary("log", Unary::log);
-  define_unary("log1p", Unary::log1p);
-  define_binary("add", Binary::add);
-  define_binary("subtract", Binary::subtract);
-  define_binary("multiply", Binary::multiply);
-  define_binary("divide", Binary::divide);
-  define_binary("floordiv", Binary::floordiv);
-  define_binary("floormod", Binary::floormod);
-  define_binary("pow", Binary::pow);
-  define_binary("minimum", Binary::minimum);
-  define_binary("maximum", Binary::maximum);
-  define_binary("logical_and", Binary::logical_and);
-  define_binary("logical_or", Binary::logical_or);
-  define_binary("equal", Binary::equal);
-  define_binary("not_equal", Binary::not_equal);
-  define_binary("less", Binary::less);
-  define_binary("less_equal", Binary::less_equal);
-  define_binary("greater", Binary::less, /*swapped=*/true);
-  define_binary("greater_equal", Binary::less_equal, /*swapped=*/true);
+  define_unary("negative", Unary::negative, "`-x`");
+  define_unary("abs", Unary::abs, "The magnitude, which is real for complex numbers too.");
+  define_unary("sign", Unary::sign, "-1, 0 or 1; for complex numbers, `x / abs(x)`.");
+  define_unary("square", Unary::square, "`x * x`");
+  define_unary("reciprocal", Unary::reciprocal, "`1 / x`");
+  define_unary("logical_not", Unary::logical_not, "`~x`");
+  define_unary("floor", Unary::floor, "The largest whole number that is not above `x`.");
+  define_unary("ceil", Unary::ceil, "The smallest whole number that is not below `x`.");
+  define_unary("round", Unary::round, "The nearest whole number, and of two the even one.");
+  define_unary("sqrt", Unary::sqrt, "The square root.");
+  define_unary("rsqrt", Unary::rsqrt, "`1 / sqrt(x)`");
+  define_unary("real", Unary::real, "The real part.");
+  define_unary("imag", Unary::imag, "The imaginary part.");
+  define_unary("conj", Unary::conj, "The complex conjugate.");
+  define_unary("is_nan", Unary::is_nan, "Whether a float is NaN.");
+  define_unary("is_inf", Unary::is_inf, "Whether a float is infinite.");
+  define_unary("is_finite", Unary::is_finite, "Whether a float is neither NaN nor infinite.");
+
+  define_unary("exp", Transcendental::exp, "`e ** x`");
+  define_unary("expm1", Transcendental::expm1, "`exp(x) - 1`, exact for small `x` too.");
+  define_unary("log", Transcendental::log, "The natural logarithm.");
+  define_unary("log1p", Transcendental::log1p, "`log(1 + x)`, exact for small `x` too.");
+  define_unary("sin", Transcendental::sin, "The sine.");
+  define_unary("cos", Transcendental::cos, "The cosine.");
+  define_unary("tan", Transcendental::tan, "The tangent.");
+  define_unary("asin", Transcendental::asin, "The inverse of `sin`.");
+  define_unary("acos", Transcendental::acos, "The inverse of `cos`.");
+  define_unary("atan", Transcendental::atan, "The inverse of `tan`.");
+  define_unary("sinh", Transcendental::sinh, "The hyperbolic sine.");
+  define_unary("cosh", Transcendental::cosh, "The hyperbolic cosine.");
+  define_unary("tanh", Transcendental::tanh, "The hyperbolic tangent.");
+  define_unary("asinh", Transcendental::asinh, "The inverse of `sinh`.");
+  define_unary("acosh", Transcendental::acosh, "The inverse of `cosh`.");
+  define_unary("atanh", Transcendental::atanh, "The inverse of `tanh`.");
+  define_unary("sigmoid", Transcendental::sigmoid, "`1 / (1 + exp(-x))`");
+  define_unary("softplus", Transcendental::softplus, "`log(1 + exp(x))`");
+
+  define_binary("add", Binary::add, "`x + y`");
+  define_binary("subtract", Binary::subtract, "`x - y`");
+  define_binary("multiply", Binary::multiply, "`x * y`");
+  define_binary("divide", Binary::divide,
+                "`x / y`: float32 for integers of up to 16 bits, and float64 for wider ones.");
+  define_binary("divide_no_nan", Binary::divide_no_nan, "`x / y`, or 0 where `y` is 0.");
+  define_binary("squared_difference", Binary::squared_difference, "The square of `abs(x - y)`.");
+  define_binary("floordiv", Binary::floordiv, "`x // y`");
+  define_binary("floormod", Binary::floormod, "`x % y`, which has the sign of `y`.");
+  define_binary("pow", Binary::pow, "`x ** y`");
+  define_binary("minimum", Binary::minimum, "The smaller one, or NaN if either is.");
+  define_binary("maximum", Binary::maximum, "The larger one, or NaN if either is.");
+  define_binary("logical_and", Binary::logical_and, "`x & y`");
+  define_binary("logical_or", Binary::logical_or, "Whether either is true.");
+  define_binary("logical_xor", Binary::logical_xor, "`x ^ y`");
+  define_binary("equal", Binary::equal, "`x == y`");
+  define_binary("not_equal", Binary::not_equal, "`x != y`");
+  define_binary("less", Binary::less, "`x < y`");
+  define_binary("less_equal", Binary::less_equal, "`x <= y`");
+  define_binary("greater", Binary::less, "`x > y`", /*swapped=*/true);
+  define_binary("greater_equal", Binary::less_equal, "`x >= y`", /*swapped=*/true);
+  define_op("math.clip(t, clip_value_min = None, clip_value_max = None)",
+            "The nearest value between the bounds. NaN stays.")
+      .expand = clip;
 }
 
 }  // namespace

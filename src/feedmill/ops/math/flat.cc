@@ -1,83 +1,77 @@
 #include "feedmill/ops/math/flat.h"
 
-#include <algorithm>
-
+#include "feedmill/ops/array/take.h"
 #include "feedmill/ops/math/cast.h"
-#include "feedmill/ops/tile_loop.h"
+#include "feedmill/runtime/parallel.h"
 
 namespace feedmill {
 namespace {
 
-/// Calls `update(segment, value)` for each value, which it widens to `T` a tile at a time.
-template <class T, class Update>
-void for_each_widened(const Array& values, Dims segments, const Update& update) {
-  for (int64_t done = 0; done < values.size(); done += 8 * kTileValues) {
-    const int64_t count = std::min(8 * kTileValues, values.size() - done);
-    const Array wide = cast_values(values.slice(done, count), dtype_of<T>());
-    for (int64_t i = 0; i < count; ++i) update(segments[done + i], wide.data<T>()[i]);
+/// In a dtype that has ReduceLoops.
+Array reducible(const Array& values) {
+  switch (values.dtype()) {
+    case DType::boolean:
+      return {DType::uint8, values.size(), values.items()};
+    case DType::int8:
+    case DType::int16:
+    case DType::uint16:
+      return cast_values(values, DType::int32);
+    case DType::uint32:
+      return cast_values(values, DType::int64);
+    case DType::complex64:
+      return cast_values(values, DType::complex128);
+    default:
+      return cast_values(values, working_dtype(values.dtype()));
   }
-}
-
-template <class T>
-Array zeros(int64_t count) {
-  Array result = Array::allocate(dtype_of<T>(), count);
-  std::fill_n(result.mutable_data<T>(), count, T{});
-  return result;
-}
-
-template <class T>
-Array sums(const Array& values, Dims segments, int64_t count) {
-  Array result = zeros<T>(count);
-  T* const out = result.mutable_data<T>();
-  // Neighbours mostly share a segment, and a register is faster than memory for their sum.
-  int64_t current = 0;
-  T sum{};
-  for_each_widened<T>(values, segments, [&](int64_t segment, T value) {
-    if (segment != current) {
-      out[std::exchange(current, segment)] = sum;
-      sum = out[segment];
-    }
-    sum += value;
-  });
-  if (count > 0) out[current] = sum;
-  return result;
-}
-
-template <class T>
-Array maxima(const Array& values, Dims segments, int64_t count) {
-  Array result = zeros<T>(count);
-  Array seen = zeros<bool>(count);
-  for_each_widened<T>(values, segments, [&](int64_t segment, T value) {
-    T& largest = result.mutable_data<T>()[segment];
-    const bool is_first = !std::exchange(seen.mutable_data<bool>()[segment], true);
-    largest = is_first || is_nan(value) ? value : std::max(largest, value);
-  });
-  return result;
 }
 
 }  // namespace
 
 Array combine_values(Binary function, Array a, Array b) {
+  if (a.dtype() == DType::string) {
+    return tabulate(a.size(), [&](int64_t i) {
+      return (a.string_at(i) == b.string_at(i)) == (function == Binary::equal);
+    });
+  }
   const DType dtype = is_comparison(function) ? DType::boolean : a.dtype();
   const DType working = working_dtype(a.dtype());
   a = cast_values(std::move(a), working);
   b = cast_values(std::move(b), working);
   const DType raw = working_dtype(dtype);
-  Array out = raw == working && a.items().is_unique() ? a : Array::allocate(raw, a.size());
-  binary_loop(function, working)(a.data(), b.data(), out.mutable_data(), a.size());
+  Array out = raw == working && a.items().is_unique()   ? a
+              : raw == working && b.items().is_unique() ? b
+                                                        : Array::allocate(raw, a.size());
+  parallel_for(a.size(), [&, loop = binary_loop(function, working)](int64_t begin, int64_t end) {
+    const int64_t skipped = begin * item_size(working);
+    loop(a.data() + skipped, b.data() + skipped, out.mutable_data() + begin * item_size(raw),
+         end - begin);
+  });
   return cast_values(std::move(out), dtype);
 }
 
-Array reduce_segments(Reduction reduction, const Array& values, Dims segments, int64_t count) {
-  const DType dtype = values.dtype();
-  using Reduce = Array (*)(const Array&, Dims, int64_t);
-  const Reduce sum = is_complex(dtype)    ? sums<std::complex<double>>
-                     : is_floating(dtype) ? sums<double>
-                                          : sums<uint64_t>;
-  const Reduce max = is_floating(dtype)         ? maxima<double>
-                     : is_signed_integer(dtype) ? maxima<int64_t>
-                                                : maxima<uint64_t>;
-  return cast_values((reduction == Reduction::sum ? sum : max)(values, segments, count), dtype);
+Array collapse_runs(Reduction reduction, const Array& values, const Axis& runs) {
+  const Array in = reducible(values);
+  const ReduceLoops loops = reduce_loops(reduction, in.dtype());
+  Array out = Array::allocate(loops.result, runs.parents());
+  parallel_for(runs.parents(), in.size(), [&](int64_t begin, int64_t end) {
+    loops.collapse(in.data(), runs, begin, end, out.mutable_data());
+  });
+  return out;
+}
+
+Array fold_runs(Reduction reduction, const Array& values, const Axis& runs, Dims places,
+                const Axis& groups, int64_t count) {
+  const Array in = reducible(values);
+  const ReduceLoops loops = reduce_loops(reduction, in.dtype());
+  Array out = Array::allocate(loops.result, count);
+  parallel_for(count, [&](int64_t begin, int64_t end) {
+    loops.clear(out.mutable_data() + begin * item_size(out.dtype()), end - begin);
+  });
+  parallel_for(groups.parents(), in.size(), [&](int64_t begin, int64_t end) {
+    loops.fold(in.data(), runs, groups.begin(begin), groups.begin(end), places.data(),
+               out.mutable_data());
+  });
+  return out;
 }
 
 }  // namespace feedmill

@@ -1,11 +1,11 @@
 #pragma once
 
 #include "feedmill/ops/math/kernels.h"
+#include "feedmill/ops/math/reduce_kernels.h"
 #include "feedmill/tensor/array.h"
 #include "feedmill/tensor/shape.h"
 
 // Arithmetic on flat values of any dtype that has it, for the kernels of other ops.
-
 namespace feedmill {
 
 /// The 16-bit floats compute as float32.
@@ -13,13 +13,19 @@ constexpr DType working_dtype(DType dtype) { return is_half(dtype) ? DType::floa
 
 constexpr bool is_comparison(Binary function) { return function >= Binary::equal; }
 
-/// `function(a[i], b[i])`, for one dtype and size. Reuses `a` if nothing else can see it.
+/// `function(a[i], b[i])`, for one dtype and size. Reuses `a` if nothing else can see it. Strings
+/// can be equal or not.
 Array combine_values(Binary function, Array a, Array b);
 
-enum class Reduction : uint8_t { sum, max };
+// The reductions give a dtype that may be wider than that of the values, and ReduceLoops::clear's
+// value where there is nothing to reduce.
 
-/// Reduces the values of each of `count` segments; `segments[i]` is that of value `i`. An empty one
-/// gives 0. Sums run in order and in 64 bits, and NaN wins in a maximum.
-Array reduce_segments(Reduction reduction, const Array& values, Dims segments, int64_t count);
+/// One value for each run.
+Array collapse_runs(Reduction reduction, const Array& values, const Axis& runs);
+
+/// `count` values, with each run laid over those from `places[run]` on, unless that is negative.
+/// Runs of different `groups` must not meet there.
+Array fold_runs(Reduction reduction, const Array& values, const Axis& runs, Dims places,
+                const Axis& groups, int64_t count);
 
 }  // namespace feedmill

@@ -1,117 +1,149 @@
-#include "feedmill/ops/ragged/members.h"
+// The ops that read a ragged value's partitions, or make it dense.
+
+#include <numeric>
 
 #include "feedmill/ops/array/pad_rows.h"
-#include "feedmill/ops/checks.h"
-#include "feedmill/ops/math/cast.h"
-#include "feedmill/ops/ragged/view.h"
+#include "feedmill/ops/array/shapes.h"
+#include "feedmill/ops/array/take.h"
 
 namespace feedmill {
 namespace {
 
-void define_constructor(const std::string& partition, bool takes_lengths) {
-  const auto rule = [=](const Op&, std::span<const Spec> args) -> ElementSpec {
-    expect_not_sparse(args[0], "values");
-    expect_min_rank(args[0], 1, "values");
-    expect_kind(args[1], Kind::dense, partition);
-    expect_integers(args[1], partition);
-    expect_rank(args[1], 1, partition);
-    const int64_t given = (*args[1].shape)[0];
-    const int64_t rows = takes_lengths ? given : std::max(given - 1, kUnknown);
-    return Spec::ragged(args[0].dtype, Shape{rows, kUnknown} + args[0].shape->from_axis(1),
-                        args[0].ragged_rank + 1);
-  };
-  const auto build = [=](const Op&, std::span<const Value> args) -> Element {
-    const Tensor given = args[1].dense();
-    Tensor splits(cast_values(given.values(), DType::int64), given.shape());
-    if (takes_lengths) splits = splits_from_lengths(splits);
-    if (args[0].kind() == Kind::ragged) {
-      return RaggedTensor::from_row_splits(args[0].ragged(), std::move(splits));
-    }
-    return RaggedTensor::from_row_splits(args[0].dense(), std::move(splits));
-  };
-  define_op(
-      {"RaggedTensor.from_" + partition, rule, per_element(build), {std::nullopt, DType::int64}});
-}
-
-/// For an op that gives a vector with `extra` more items than there are rows.
-Rule partition_rule(int64_t extra) {
-  return [=](const Op&, std::span<const Spec> args) -> ElementSpec {
-    expect_kind(args[0], Kind::ragged, "the value");
-    const int64_t rows = (*args[0].shape)[0];
-    return Spec::dense(DType::int64, {rows == kUnknown ? kUnknown : rows + extra});
-  };
-}
-
-Columns row_lengths_kernel(const Call& call) {
-  ArrayBuilder lengths(DType::int64, call.args[0].splits(0).values.size());
-  Layout layout = layout_of_lengths(call.rows, [&](int64_t row) {
-    const Dims splits = call.args[0].splits(0).integers(row);
-    for (size_t i = 1; i < splits.size(); ++i) lengths.append_int64(splits[i] - splits[i - 1]);
-    return std::ssize(splits) - 1;
+/// The splits of one level, without `front` at the start and `back` at the end of each row's.
+DenseColumn splits_of(const Column& x, int64_t level, int64_t front, int64_t back) {
+  Frame frame = frame_of(x);
+  frame.axes[level + 1] = frame.axes[level + 1].as_ragged();
+  const DenseColumn splits =
+      column_of({frame, x.stored().values}, x.ragged_rank()).partition(level);
+  if (front + back == 0) return splits;
+  std::vector<Range> ranges;
+  Layout layout = layout_of_lengths(splits.rows(), [&](int64_t row) {
+    return ranges
+        .emplace_back(
+            Range{0, splits.layout.begin(row) + front, splits.layout.count(row) - front - back})
+        .count;
   });
-  return DenseColumn{std::move(layout), lengths.finish()};
+  return {std::move(layout), join(std::array{&splits.values}, ranges)};
 }
 
-/// `values`: the entries of a sparse value, or a ragged one without its outermost partition.
-ElementSpec values_rule(const Op& /*op*/, std::span<const Spec> args) {
+void define_splits(const std::string& name, int64_t front, int64_t back, std::string_view doc) {
+  const auto rule = [=](const Op&, Specs args) -> ElementSpec {
+    expect_kind(args[0], Kind::ragged, "the value");
+    return Spec::dense(DType::int64, {add_sizes((*args[0].shape)[0], 1 - front - back)});
+  };
+  define_op(fmt::format("RaggedTensor.{}(self)", name), doc, rule,
+            [=](const Call& call) -> Columns { return splits_of(call.args[0], 0, front, back); });
+}
+
+ElementSpec nested_rule(const Op& /*op*/, Specs args) {
+  expect_kind(args[0], Kind::ragged, "the value");
+  return ElementSpec::tuple(
+      std::vector<ElementSpec>(args[0].ragged_rank, Spec::dense(DType::int64, {kUnknown})));
+}
+
+Columns nested_row_splits(const Call& call) {
+  std::vector<Columns> levels;
+  for (int64_t level = 0; level < call.args[0].ragged_rank(); ++level)
+    levels.emplace_back(splits_of(call.args[0], level, 0, 0));
+  return Columns::tuple(std::move(levels));
+}
+
+ElementSpec lengths_rule(const Op& op, Specs args) {
   const Spec& x = args[0];
-  if (x.kind == Kind::sparse) return Spec::dense(x.dtype, {kUnknown});
-  if (x.kind == Kind::dense) throw type_error("a dense value ({}) has no values", to_string(x));
-  const Shape shape = Shape{kUnknown} + x.shape->from_axis(2);
-  return Spec{x.ragged_rank > 1 ? Kind::ragged : Kind::dense, x.dtype, shape, x.ragged_rank - 1};
+  const int64_t axis = axis_of(op, x.rank());
+  if (x.kind == Kind::sparse && axis != 1)
+    throw argument_error("a sparse value has row lengths only along axis 1");
+  return Spec::with_ragged_rank(DType::int64, x.shape->before_axis(axis),
+                                std::clamp<int64_t>(axis - 1, 0, x.ragged_rank));
 }
 
-Columns values_kernel(const Call& call) {
-  Column& x = call.args[0];
-  if (x.ragged_rank() <= 1) return std::move(x.parts[0]);
-  x.parts.erase(x.parts.begin() + 1);
-  return std::move(x);
-}
-
-/// `with_values` is `with_flat_values` for a sparse value, and else a new cut at the same splits.
-ElementSpec with_values_rule(const Op& /*op*/, std::span<const Spec> args) {
-  const bool is_ragged = args[0].kind == Kind::ragged;
-  const Op inner(is_ragged ? "RaggedTensor.from_row_splits" : "with_flat_values");
-  if (!is_ragged) return inner.definition().rule(inner, args);
-  return inner.definition().rule(inner, std::array{args[1], partition_rule(1)(inner, args).leaf()});
-}
-
-Columns with_values_kernel(const Call& call) {
-  const bool flat = call.args[0].kind == Kind::sparse ||
-                    (call.args[0].ragged_rank() == 1 && call.args[1].kind == Kind::dense);
-  const Op inner(flat ? "with_flat_values" : "RaggedTensor.from_row_splits");
-  if (!flat) call.args[0] = std::exchange(call.args[1], call.args[0].splits(0));
-  return inner.definition().kernel({inner, call.args, call.rows, call.result, call.effects});
-}
-
-ElementSpec to_tensor_rule(const Op& /*op*/, std::span<const Spec> args) {
-  if (args[0].kind == Kind::sparse) throw type_error("the value must be ragged, not sparse");
-  if (args.size() > 1) expect_scalar(args[1], "default_value");
-  return Spec::dense(args[0].dtype, *args[0].shape);
-}
-
-Columns to_tensor_kernel(const Call& call) {
-  const Column& x = call.args[0];
-  const DenseColumn fill = fill_values(call, 1);
-  LayoutBuilder shapes(x.rank());
-  for (int64_t row = 0; row < call.rows; ++row) shapes.add(RaggedView(x, row).bounding_shape());
-  Layout layout = shapes.finish();
-  ArrayBuilder out(x.dtype(), layout.value_count());
-  for (int64_t row = 0; row < call.rows; ++row) {
-    append_padded(x, row, layout.shape(row), fill.values, fill.layout.begin(row), out);
+/// The lengths of a sparse value's rows are their numbers of entries.
+Tree entry_counts(const Column& x) {
+  Frame frame{x.rows()};
+  frame.add_dense([&](int64_t row) { return x.length(row); });
+  Array counts = tabulate(frame.leaves(), [](int64_t) { return int64_t{0}; });
+  for (int64_t row = 0; row < x.rows(); ++row) {
+    int64_t* out = counts.mutable_data<int64_t>() + frame.axes[0].begin(row);
+    const Dims indices = x.indices().integers(row);
+    for (size_t i = 0, rank = x.rank(); i < indices.size(); i += rank) ++out[indices[i]];
   }
-  return DenseColumn{std::move(layout), out.finish()};
+  return {std::move(frame), std::move(counts)};
+}
+
+Tree row_lengths(const Call& call) {
+  if (call.args[0].kind == Kind::sparse) return entry_counts(call.args[0]);
+  const Frame frame = frame_of(call.args[0]);
+  const int64_t axis = axis_of(call.op, frame.rank());
+  return {frame.outer(axis), tabulate(frame.nodes(axis), [own = frame.axes[axis]](int64_t parent) {
+            return own.count(parent);
+          })};
+}
+
+Tree value_rowids(const Call& call) {
+  const Frame frame = frame_of(call.args[0]);
+  const Axis& rows = frame.axes[0];
+  Array numbers = Array::allocate(DType::int64, rows.children());
+  for (int64_t row = 0; row < call.rows; ++row) {
+    int64_t* first = numbers.mutable_data<int64_t>() + rows.begin(row);
+    std::iota(first, first + rows.count(row), 0);
+  }
+  return {{call.rows, {frame.merged(0, 2)}}, spread(frame.outer(2), 1, numbers).values};
+}
+
+ElementSpec to_tensor_rule(const Op& op, Specs args) {
+  expect_not_sparse(args[0], "the value");
+  if (const Spec* fill = op.given(args, "default_value")) expect_scalar(*fill, "default_value");
+  Shape shape = *args[0].shape;
+  if (const Spec* operand = op.given(args, "shape")) {
+    expect_index_vector(*operand, shape.rank(), "shape");
+    const Shape wanted =
+        shape_operand(op, *operand, "shape").value_or(Shape::filled(shape.rank(), kUnknown));
+    for (int64_t axis = 0; axis < shape.rank(); ++axis) {
+      if (wanted[axis] != kUnknown || !op.is_constant("shape")) shape[axis] = wanted[axis];
+    }
+  }
+  return Spec::dense(args[0].dtype, shape);
+}
+
+Columns to_tensor(const Call& call) {
+  const Frame frame = frame_of(call.args[0]);
+  const std::optional<DenseColumn> wanted = call.integers("shape");
+  LayoutBuilder shapes(frame.rank());
+  for (int64_t row = 0; row < call.rows; ++row) {
+    Shape shape = wanted ? Shape(wanted->integers(row)) : Shape::filled(frame.rank(), kUnknown);
+    if (shape.rank() != frame.rank())
+      throw data_error("shape must hold {} numbers, not {}", frame.rank(), shape.rank());
+    for (int64_t axis = 0; axis < frame.rank(); ++axis) {
+      if (shape[axis] == kUnknown) shape[axis] = frame.bound(axis, row);
+    }
+    element_count(shape);
+    shapes.add(shape);
+  }
+  const Layout layout = shapes.finish();
+  return DenseColumn{layout, pad_rows(call.args[0], layout, call.fill_values("default_value"))};
 }
 
 [[gnu::constructor(kDefineOps)]] void define() {
-  define_constructor("row_splits", /*takes_lengths=*/false);
-  define_constructor("row_lengths", /*takes_lengths=*/true);
-  define_op({"row_splits", partition_rule(1),
-             [](const Call& call) -> Columns { return call.args[0].splits(0); }});
-  define_op({"row_lengths", partition_rule(0), row_lengths_kernel});
-  define_op({"values", values_rule, values_kernel});
-  define_op({"with_values", with_values_rule, with_values_kernel});
-  define_op({"to_tensor", to_tensor_rule, to_tensor_kernel, {}, /*same_dtypes=*/true});
+  define_splits("row_splits", 0, 0, "Where each row starts in `values`, and where the last ends.");
+  define_splits("row_starts", 0, 1, "Where each row starts in `values`.");
+  define_splits("row_limits", 1, 0, "Where each row ends in `values`.");
+  define_op("RaggedTensor.nested_row_splits(self)",
+            "A tuple of each ragged dimension's row splits, outermost first.", nested_rule,
+            nested_row_splits);
+  define_op("RaggedTensor.row_lengths(self, axis: int = 1)",
+            "The lengths of the rows along `axis`, in the shape of the axes before it.",
+            lengths_rule, tree_kernel(row_lengths));
+  define_op(
+      "RaggedTensor.value_rowids(self)", "The row of each of `values`.",
+      [](const Op&, Specs args) -> ElementSpec {
+        expect_kind(args[0], Kind::ragged, "the value");
+        return Spec::dense(DType::int64, {kUnknown});
+      },
+      tree_kernel(value_rowids));
+  define_op("RaggedTensor.to_tensor(self: T, default_value: T = None, shape: tensor[int64] = None)",
+            "A dense value, filled up with zeros or empty strings by default. Rows are cut or "
+            "filled to `shape`, where None means the largest size.",
+            to_tensor_rule, to_tensor);
 }
 
 }  // namespace

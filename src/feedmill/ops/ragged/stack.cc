@@ -1,6 +1,7 @@
 #include "feedmill/ops/ragged/stack.h"
 
 #include "feedmill/ops/array/stack.h"
+#include "feedmill/ops/ragged/tree.h"
 
 namespace feedmill {
 namespace {
@@ -30,7 +31,11 @@ Column stack_ragged(const Column& column, const Layout& groups) {
   parts.push_back(splits_by_group(groups, column.rows(),
                                   [&](int64_t row, const auto& add) { add(column.length(row)); }));
   for (int64_t level = 0; level < column.ragged_rank(); ++level) {
-    const DenseColumn& inner = column.splits(level);
+    const DenseColumn& inner = column.partition(level);
+    if (column.is_uniform(level)) {
+      parts.push_back(merge_rows(inner, groups));
+      continue;
+    }
     parts.push_back(splits_by_group(groups, inner.values.size(), [&](int64_t row, const auto& add) {
       const Dims splits = inner.integers(row);
       for (size_t i = 1; i < splits.size(); ++i) add(splits[i] - splits[i - 1]);
@@ -40,36 +45,19 @@ Column stack_ragged(const Column& column, const Layout& groups) {
 }
 
 Column unstack_ragged(const Column& column) {
-  const int64_t inner_levels = column.ragged_rank() - 1;
-  std::vector<ArrayBuilder> splits;
-  std::vector<LayoutBuilder> split_shapes(inner_levels, LayoutBuilder(1));
-  for (int64_t level = 1; level <= inner_levels; ++level) splits.emplace_back(DType::int64);
-  const Layout& flat = column.stored().layout;
-  LayoutBuilder value_shapes(flat.rank());
-
-  for (int64_t row = 0; row < column.rows(); ++row) {
-    const Dims outer = column.splits(0).integers(row);
-    Shape shape = flat.shape(row);
-    for (size_t slice = 1; slice < outer.size(); ++slice) {
-      int64_t begin = outer[slice - 1];
-      int64_t end = outer[slice];
-      for (int64_t level = 0; level < inner_levels; ++level) {
-        const Dims inner = column.splits(level + 1).integers(row);
-        for (int64_t i = begin; i <= end; ++i) splits[level].append_int64(inner[i] - inner[begin]);
-        split_shapes[level].add(Shape{end - begin + 1});
-        begin = inner[begin];
-        end = inner[end];
-      }
-      shape[0] = end - begin;
-      value_shapes.add(shape);
+  const Tree tree = tree_of(column);
+  const Axis& slices = tree.axes[0];
+  Frame frame{slices.children()};
+  for (const Axis& axis : std::span(tree.axes).subspan(1)) {
+    if (axis.is_uniform() || axis.is_ragged()) {
+      frame.axes.push_back(axis);
+    } else {
+      frame.add_dense([&](int64_t slice) { return axis.size_in(slices.parent_of(slice)); });
     }
   }
-
-  std::vector<DenseColumn> parts = {{value_shapes.finish(), column.stored().unrepeated().values}};
-  for (int64_t level = 0; level < inner_levels; ++level) {
-    parts.push_back({split_shapes[level].finish(), splits[level].finish()});
-  }
-  return {Kind::ragged, std::move(parts)};
+  Column result = column_of({std::move(frame), tree.values}, column.ragged_rank() - 1);
+  result.kind = Kind::ragged;
+  return result;
 }
 
 }  // namespace feedmill

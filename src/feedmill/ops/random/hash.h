@@ -7,7 +7,14 @@
 namespace feedmill {
 
 /// What a stream of random draws is for, so that one seed gives unrelated streams.
-enum class Purpose : uint64_t { exact_shuffle = 1, streaming_shuffle = 2, split = 3 };
+enum class Purpose : uint64_t {
+  exact_shuffle = 1,
+  streaming_shuffle = 2,
+  split = 3,
+  uniform = 4,
+  normal = 5,
+  shuffle_value = 6,
+};
 
 /// A bijection in which each input bit affects each output bit (SplitMix64's finalizer).
 constexpr uint64_t scramble(uint64_t x) {
@@ -32,7 +39,12 @@ class RandomStream {
     return scale_to(bits(position), bound);
   }
 
+  /// The draws that belong to one position alone.
+  constexpr RandomStream at(uint64_t position) const { return RandomStream(bits(position)); }
+
  private:
+  explicit constexpr RandomStream(uint64_t key) : key_(key) {}
+
   static constexpr uint64_t draw(uint64_t key, uint64_t position) {
     return scramble(key + (position + 1) * 0x9e3779b97f4a7c15);
   }

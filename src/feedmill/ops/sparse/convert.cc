@@ -1,101 +1,77 @@
-#include "feedmill/ops/sparse/convert.h"
-
 #include <algorithm>
 
+#include "feedmill/ops/array/shapes.h"
+#include "feedmill/ops/array/take.h"
 #include "feedmill/ops/checks.h"
 #include "feedmill/ops/math/cast.h"
-#include "feedmill/ops/ragged/view.h"
-#include "feedmill/ops/sparse/entries.h"
+#include "feedmill/ops/sparse/order.h"
 
 namespace feedmill {
 namespace {
 
-ElementSpec to_dense_rule(const Op& /*op*/, std::span<const Spec> args) {
+ElementSpec to_dense_rule(const Op& /*op*/, Specs args) {
   expect_kind(args[0], Kind::sparse, "sp_input");
   if (args.size() > 1) expect_scalar(args[1], "default_value");
   return Spec::dense(args[0].dtype, *args[0].shape);
 }
 
-Columns to_dense_kernel(const Call& call) {
+Tree to_dense(const Call& call) {
   const Column& input = call.args[0];
-  const DenseColumn fill = fill_values(call, 1);
-  LayoutBuilder shapes(input.rank());
-  for (int64_t row = 0; row < call.rows; ++row) shapes.add(input.dense_shape().integers(row));
-  Layout layout = shapes.finish();
-
-  ArrayBuilder out(input.dtype(), layout.value_count());
-  for (int64_t row = 0; row < call.rows; ++row) {
-    const Entries entries = entries_of(input, row);
-    const Dims shape = input.dense_shape().integers(row);
-    Array order;
-    if (!is_canonical(entries)) {
-      check_no_repeats(entries);
-      order = row_major_order(entries);
-    }
-    const auto fill_up_to = [&](int64_t place) {
-      out.append_copies(fill.values, fill.layout.begin(row),
-                        layout.begin(row) + place - out.size());
-    };
-    for (int64_t i = 0; i < entries.count; ++i) {
-      const int64_t entry = order.size() == 0 ? i : order.data<int64_t>()[i];
-      int64_t place = 0;
-      for (int64_t axis = 0; axis < entries.rank; ++axis) {
-        place = place * shape[axis] + entries.index(entry)[axis];
-      }
-      fill_up_to(place);
-      out.append(input.stored().values, input.stored().layout.begin(row) + entry, 1);
-    }
-    fill_up_to(layout.count(row));
+  for (int64_t row = 0; row < call.rows; ++row) check_no_repeats(entries_of(input, row));
+  Frame frame = frame_of_shapes(input.dense_shape());
+  const Array places = places_in(column_of({frame, {}}, 0).stored().layout, input);
+  const Array values = input.stored().unrepeated().values;
+  const DenseColumn fill = call.fill_values("default_value");
+  if (is_plain(values.dtype())) {
+    Tree dense = filled(std::move(frame), fill);
+    put(values, integers_of(places), dense.values);
+    return dense;
   }
-  return DenseColumn{std::move(layout), out.finish()};
-}
-
-ElementSpec from_dense_rule(const Op& op, std::span<const Spec> args) {
-  if (args[0].kind == Kind::sparse) throw type_error("the value is sparse already");
-  if (!op.get<bool>("keep_zeros") && args[0].dtype == DType::variant) {
-    throw type_error("variants have no zero");
-  }
-  return Spec::sparse(args[0].dtype, *args[0].shape);
+  // Each place gets the number of its value: a default, or one of the entries that follow those.
+  const int64_t defaults = fill.values.size();
+  Tree dense = spread(std::move(frame), 0, tabulate(defaults, [](int64_t i) { return i; }));
+  put(tabulate(values.size(), [=](int64_t i) { return defaults + i; }), integers_of(places),
+      dense.values);
+  dense.values = take(concatenate(std::array{fill.values, values}), integers_of(dense.values));
+  return dense;
 }
 
 Array nonzero_mask(const Array& values) {
   if (values.dtype() != DType::string) return cast_values(values, DType::boolean);
-  Array mask = Array::allocate(DType::boolean, values.size());
-  for (int64_t i = 0; i < values.size(); ++i) {
-    mask.mutable_data<bool>()[i] = !values.string_at(i).empty();
+  return tabulate(values.size(), [&](int64_t i) { return !values.string_at(i).empty(); });
+}
+
+Columns from_tree(const Tree& tree, bool keeps_zeros) {
+  const int64_t rank = tree.rank();
+  ArrayBuilder shapes(DType::int64, tree.rows * rank);
+  for (int64_t row = 0; row < tree.rows; ++row) {
+    for (int64_t axis = 0; axis < rank; ++axis) shapes.append_int64(tree.bound(axis, row));
   }
-  return mask;
+  const auto sparse = [&](const Axis& entries, Array indices, Array values) {
+    const Layout layout = Layout::from_offsets(entries.splits());
+    return Column::sparse({layout.with_inner_shape({rank}), std::move(indices)},
+                          {layout, std::move(values)},
+                          {Layout::uniform(tree.rows, {rank}), shapes.finish()});
+  };
+  if (keeps_zeros)
+    return sparse(tree.merged(0, rank), indices_of_leaves(tree, nullptr), tree.values);
+  const Mask mask(nonzero_mask(tree.values));
+  const Array leaves = mask.places();
+  return sparse(mask.counts(tree.merged(0, rank)), indices_of_leaves(tree, &leaves),
+                take(tree.values, integers_of(leaves)));
 }
 
-Columns from_dense_kernel(const Call& call) {
-  const Column& input = call.args[0];
-  const int64_t rank = input.rank();
-  const Array& values = input.stored().values;
-  const bool keep_zeros = call.op.get<bool>("keep_zeros");
-  const Array mask = keep_zeros ? Array() : nonzero_mask(values);
-  ArrayBuilder indices(DType::int64, keep_zeros ? values.size() * rank : 0);
-  ArrayBuilder dense_shapes(DType::int64, call.rows * rank);
-  std::vector<Range> kept;
-  int64_t total = 0;
-  const Layout layout = layout_of_lengths(call.rows, [&](int64_t row) {
-    const RaggedView view(input, row);
-    const int64_t total_before = total;
-    for (const int64_t size : view.bounding_shape()) dense_shapes.append_int64(size);
-    view.for_each_value([&](const Shape& index, int64_t value) {
-      if (!keep_zeros && !mask.data<bool>()[value]) return;
-      std::copy(index.begin(), index.end(), indices.extend<int64_t>(rank));
-      if (!keep_zeros) kept.push_back({0, value, 1});
-      ++total;
-    });
-    return total - total_before;
-  });
-  return Column::sparse(
-      {layout.with_inner_shape({rank}), indices.finish()},
-      {layout, keep_zeros ? input.stored().unrepeated().values : join(std::array{&values}, kept)},
-      {Layout::uniform(call.rows, {rank}), dense_shapes.finish()});
+void define_from_dense(std::string_view declaration, std::string_view doc, bool keeps_zeros) {
+  const auto rule = [=](const Op&, Specs args) -> ElementSpec {
+    if (args[0].kind == Kind::sparse) throw type_error("the value is sparse already");
+    if (!keeps_zeros && args[0].dtype == DType::variant) throw type_error("variants have no zero");
+    return Spec::sparse(args[0].dtype, *args[0].shape);
+  };
+  define_op(declaration, doc, rule,
+            [=](const Call& call) { return from_tree(tree_of(call.args[0]), keeps_zeros); });
 }
 
-ElementSpec bag_rule(const Op& op, std::span<const Spec> args) {
+ElementSpec bag_rule(const Op& op, Specs args) {
   expect_kind(args[0], Kind::dense, "ids");
   expect_integers(args[0], "ids");
   expect_rank(args[0], 1, "ids");
@@ -128,9 +104,19 @@ Columns bag_kernel(const Call& call) {
 }
 
 [[gnu::constructor(kDefineOps)]] void define() {
-  define_op({"sparse.to_dense", to_dense_rule, to_dense_kernel, {}, /*same_dtypes=*/true});
-  define_op({"sparse.from_dense", from_dense_rule, from_dense_kernel});
-  define_op({"sparse.bag_of_ids", bag_rule, bag_kernel});
+  define_op(
+      "sparse.to_dense(sp_input: T, default_value: T = None, validate_indices: bool = True)",
+      "Zeros or empty strings stand between the entries by default. A repeated index is an error.",
+      to_dense_rule, tree_kernel(to_dense));
+  define_from_dense("SparseTensor.from_dense(tensor)",
+                    "The values that are not zero or the empty string.", false);
+  define_from_dense(
+      "SparseTensor.from_sequence(values)",
+      "Every value of a dense or ragged value as an entry, zeros too, as CTC labels need.", true);
+  define_op("sparse.bag_of_ids(ids: tensor[int64], size: int)",
+            "A bag of words: how often each id below `size` occurs in a vector, as an int64 sparse "
+            "vector.",
+            bag_rule, bag_kernel);
 }
 
 }  // namespace

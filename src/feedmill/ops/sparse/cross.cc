@@ -1,5 +1,3 @@
-#include "feedmill/ops/sparse/cross.h"
-
 #include <farmhash.h>
 #include <fmt/format.h>
 #include <highwayhash/sip_hash.h>
@@ -9,14 +7,14 @@
 #include "feedmill/ops/array/take.h"
 #include "feedmill/ops/math/cast.h"
 #include "feedmill/ops/sparse/entries.h"
+#include "feedmill/ops/sparse/order.h"
 #include "feedmill/ops/strings/each_string.h"
 #include "feedmill/runtime/integers.h"
 
 namespace feedmill {
 namespace {
 
-int64_t row_count(std::span<const Spec> args) {
-  if (args.empty()) throw argument_error("inputs is empty");
+int64_t common_rows(Specs args) {
   int64_t rows = kUnknown;
   for (const Spec& input : args) {
     if (input.kind == Kind::ragged || (input.dtype != DType::string && !is_integer(input.dtype))) {
@@ -51,7 +49,7 @@ struct Feature {
   }
 };
 
-std::vector<Feature> features_of(std::span<const Value> args) {
+std::vector<Feature> features_of(Values args) {
   const auto widened = [](const Array& values) {
     return values.dtype() == DType::string ? values : cast_values(values, DType::int64);
   };
@@ -112,8 +110,8 @@ SparseTensor cross_all(const std::vector<Feature>& features, int64_t rows, DType
   return sparse_of(indices.finish(), values.finish(), {rows, widest});
 }
 
-Element cross(const Op& op, std::span<const Value> args) {
-  const int64_t rows = row_count(specs_of(args));
+Element cross(const Op& op, Values args) {
+  const int64_t rows = common_rows(specs_of(args));
   std::vector<Feature> features = features_of(args);
   for (Feature& feature : features) {
     if (feature.values.dtype() == DType::string) continue;
@@ -138,7 +136,7 @@ Element cross(const Op& op, std::span<const Value> args) {
   });
 }
 
-/// Which of TensorFlow's two hashed crosses the attributes ask for.
+/// Which of TensorFlow's two hashed crosses the settings ask for.
 struct Hashing : Opaque {
   explicit Hashing(const Op& op) {
     const auto* strong = op.find<bool>("strong_hash");
@@ -191,8 +189,8 @@ uint64_t concatenate_hashes(uint64_t a, uint64_t b) {
              kMultiplier);
 }
 
-Element cross_hashed(const Op& op, std::span<const Value> args) {
-  const int64_t rows = row_count(specs_of(args));
+Element cross_hashed(const Op& op, Values args) {
+  const int64_t rows = common_rows(specs_of(args));
   const auto& hashing = op.prepared<Hashing>();
   std::vector<Feature> features = features_of(args);
   for (Feature& feature : features) feature.values = hashing.hash_all(feature);
@@ -206,17 +204,25 @@ Element cross_hashed(const Op& op, std::span<const Value> args) {
 }
 
 Rule rule_for(DType dtype) {
-  return [=](const Op&, std::span<const Spec> args) -> ElementSpec {
-    return Spec::sparse(dtype, {row_count(args), kUnknown});
+  return [=](const Op&, Specs args) -> ElementSpec {
+    return Spec::sparse(dtype, {common_rows(args), kUnknown});
   };
 }
 
 [[gnu::constructor(kDefineOps)]] void define() {
-  define_op({"sparse.cross", rule_for(DType::string), per_element(cross)});
-  define_op({.name = "sparse.cross_hashed",
-             .rule = rule_for(DType::int64),
-             .kernel = per_element(cross_hashed),
-             .prepare = [](const Op& op) { return std::make_shared<Hashing>(op); }});
+  define_op("sparse.cross(inputs: list, separator: str = '_X_')",
+            "For each row, every way of picking one value from each input, joined by the "
+            "separator. The inputs are sparse or dense matrices of strings or integers. The sparse "
+            "ones come first whatever the order given, and the last varies fastest.",
+            rule_for(DType::string), PerElement{cross});
+  define_op(
+      "sparse.cross_hashed(inputs: list, num_buckets: int = 0, hash_key: int = None, strong_hash: "
+      "bool = None, salt: ints = None)",
+      "The crosses of `cross` as TensorFlow's very ids. Giving `strong_hash` or `salt`, two "
+      "numbers, selects its SparseCrossHashed, which has no hash key and hashes only the low 4 "
+      "bytes of a sparse integer.",
+      rule_for(DType::int64), PerElement{cross_hashed})
+      .prepare = [](const Op& op) { return std::make_shared<Hashing>(op); };
 }
 
 }  // namespace

@@ -5,8 +5,7 @@
 #include "feedmill/runtime/error.h"
 #include "feedmill/tensor/column.h"
 
-// Sorting, matching and picking the entries of sparse tensors, for the kernels of sparse ops.
-
+// Reading and picking the entries of sparse tensors, for the kernels of sparse ops.
 namespace feedmill {
 
 /// The indices of one sparse tensor.
@@ -36,28 +35,17 @@ inline std::strong_ordering compare(Dims a, Dims b) {
   return std::strong_ordering::equal;
 }
 
-/// Whether the indices rise in row-major order, with none repeated.
-bool is_canonical(const Entries& entries);
-
-/// The entry numbers, as int64, in row-major order of their indices. Equal ones keep their order.
-Array row_major_order(const Entries& entries);
-
-Error repeated_index(const Shape& index);
-
-/// Throws, naming the index with `prefix` in front, if one is repeated.
-void check_no_repeats(const Entries& entries, const Shape& prefix = {});
-
-/// For each entry, the number of the one in `among` that has its index, or kNowhere.
-Array match_entries(const Entries& entries, const Entries& among);
+/// Calls `body(rank)`, with the rank of a matrix as a constant, so that loops over axes unroll.
+template <class Body>
+decltype(auto) with_constant_rank(int64_t rank, const Body& body) {
+  return rank == 2 ? body(std::integral_constant<int64_t, 2>()) : body(rank);
+}
 
 /// The sparse tensor of flat indices and values that are known to be valid.
 SparseTensor sparse_of(Array indices, Array values, Shape dense_shape);
 
 /// The given entries, in the given order.
 SparseTensor take_entries(const SparseTensor& tensor, Dims entries);
-
-/// The entries in row-major order, with no copy if they are so. Throws on a repeated index.
-SparseTensor canonical(const SparseTensor& tensor);
 
 /// Where an index lies in row-major memory with these strides.
 inline int64_t offset_of(Dims index, Dims strides) {
@@ -71,5 +59,16 @@ Array offsets_of(const Entries& entries, Dims strides);
 
 /// The strides of row-major memory, with 0 where a dimension is 1, so that it broadcasts.
 Shape strides_of(const Shape& shape);
+
+/// A dense shape at a sparse one's rank. Throws unless it broadcasts to that one.
+Shape broadcast_side(const Shape& sparse, const Shape& dense);
+
+/// For each entry of each row, its place among the values of a dense column that broadcasts to it.
+Array places_in(const Layout& dense, const Column& sparse);
+
+struct Frame;
+
+/// The indices of a tree's leaves in their rows: of the given ones, which rise, or of all.
+Array indices_of_leaves(const Frame& frame, const Array* leaves);
 
 }  // namespace feedmill

@@ -1,14 +1,14 @@
 #include <algorithm>
+#include <numeric>
 
 #include "feedmill/ops/array/take.h"
 #include "feedmill/ops/checks.h"
-#include "feedmill/ops/op.h"
-#include "feedmill/ops/sparse/entries.h"
+#include "feedmill/ops/sparse/order.h"
 
 namespace feedmill {
 namespace {
 
-ElementSpec rule(const Op& op, std::span<const Spec> args) {
+ElementSpec rule(const Op& op, Specs args) {
   expect_kind(args[0], Kind::sparse, "sp_input");
   expect_min_rank(args[0], 1, "sp_input");
   expect_scalar(args[1], "default_value");
@@ -19,52 +19,87 @@ ElementSpec rule(const Op& op, std::span<const Spec> args) {
   return ElementSpec::tuple(std::move(results));
 }
 
-Element fill(const Op& op, std::span<const Value> args) {
-  const SparseTensor input = args[0].sparse();
-  const Shape& shape = input.dense_shape();
-  const int64_t rows = shape[0];
-  if (rows > 0 && std::find(shape.begin(), shape.end(), 0) != shape.end()) {
+/// The entries of a tensor whose rows are in order, cut before each empty row: piece `i` is the
+/// entry for empty row `i - 1`, if `i > 0`, and then the entries up to the next.
+struct Pieces {
+  Pieces(const RowRuns& runs, const Array& is_empty) : empty_rows(Mask(is_empty).places()) {
+    const int64_t empty = empty_rows.size();
+    own = Axis::ragged(tabulate(empty + 2, [&](int64_t i) {
+      return i == 0      ? 0
+             : i > empty ? runs.entries.children()
+                         : runs.entries.begin(integers_of(empty_rows)[i - 1] - (i - 1));
+    }));
+    filled = Axis::ragged(empty + 1, [&](int64_t i) { return own.count(i) + (i > 0 ? 1 : 0); });
+  }
+
+  /// `fillers` has a node for each empty row or, if `step` is 0, one for all.
+  Array join(const Nodes& given, const Nodes& fillers, int64_t step) const {
+    return rearrange({filled.children()}, filled, std::array{given, fillers},
+                     [&](int64_t begin, int64_t end, Picker& picker) {
+                       for (int64_t i = begin; i < end; ++i) {
+                         if (i > 0) picker.add(1, (i - 1) * step);
+                         picker.add(0, own.begin(i), own.count(i));
+                       }
+                     })
+        .values;
+  }
+
+  Array empty_rows;
+  Axis own;
+  Axis filled;
+};
+
+SparseTensor filled_tensor(const SparseTensor& input, const Pieces& pieces,
+                           const Array& default_value) {
+  const int64_t rank = input.rank();
+  const int64_t empty = pieces.empty_rows.size();
+  if (empty == 0) return input;
+  const Tree own{{input.entry_count(), {Axis::uniform(input.entry_count(), rank)}},
+                 input.indices().values()};
+  const Tree added{{empty, {Axis::uniform(empty, rank)}}, tabulate(empty * rank, [&](int64_t i) {
+                     return i % rank == 0 ? integers_of(pieces.empty_rows)[i / rank] : 0;
+                   })};
+  return sparse_of(pieces.join({own, 0}, {added, 0}, 1),
+                   pieces.join(input.values().values(), default_value, 0), input.dense_shape());
+}
+
+Element fill(const Op& op, Values args) {
+  SparseTensor input = args[0].sparse();
+  const Shape shape = input.dense_shape();
+  if (shape[0] > 0 && std::find(shape.begin(), shape.end(), 0) != shape.end()) {
     throw data_error("the rows of the shape {} have no place for an entry", to_string(shape));
   }
-  const Entries entries = entries_of(input.indices());
-  Array row_places = Array::allocate(DType::int64, rows);  // Counts, then each row's next place.
-  const std::span next(row_places.mutable_data<int64_t>(), rows);
-  std::fill(next.begin(), next.end(), 0);
-  for (int64_t entry = 0; entry < entries.count; ++entry) ++next[entries.index(entry)[0]];
-  Array is_empty = Array::allocate(DType::boolean, rows);
-  int64_t total = 0;
-  for (int64_t row = 0; row < rows; ++row) {
-    is_empty.mutable_data<bool>()[row] = next[row] == 0;
-    total += std::max<int64_t>(std::exchange(next[row], total), 1);
+  std::optional<Array> order;
+  if (!order_of(input).runs) {
+    order = sort_entries(entries_of(input.indices()), {0}).order;
+    input = take_entries(input, integers_of(*order));
   }
-
-  Array reverse = Array::allocate(DType::int64, entries.count);
-  Array sources = Array::allocate(DType::int64, total);
-  std::fill_n(sources.mutable_data<int64_t>(), total, kNowhere);
-  for (int64_t entry = 0; entry < entries.count; ++entry) {
-    const int64_t place = reverse.mutable_data<int64_t>()[entry] = next[entries.index(entry)[0]]++;
-    sources.mutable_data<int64_t>()[place] = entry;
+  const RowRuns& runs = *order_of(input).runs;
+  Array is_empty = tabulate(shape[0], [](int64_t) { return true; });
+  for (const int64_t row : integers_of(runs.rows)) is_empty.mutable_data<bool>()[row] = false;
+  const Pieces pieces(runs, is_empty);
+  std::vector<Nest<Value>> results = {filled_tensor(input, pieces, args[1].dense().values()),
+                                      Tensor(is_empty, {shape[0]})};
+  if (op.get<bool>("return_reverse_index_map")) {
+    Array places = Array::allocate(DType::int64, input.entry_count());
+    pieces.own.for_each_share(0, places.size(), [&](int64_t piece, int64_t first, int64_t last) {
+      for (int64_t i = first; i < last; ++i)
+        places.mutable_data<int64_t>()[order ? integers_of(*order)[i] : i] = i + piece;
+    });
+    results.emplace_back(Tensor(places, {places.size()}));
   }
-  Array indices = take(input.indices().values(), integers_of(sources), entries.rank);
-  for (int64_t row = 0; row < rows; ++row) {
-    if (!is_empty.data<bool>()[row]) continue;
-    indices.mutable_data<int64_t>()[next[row] * entries.rank] = row;
-    sources.mutable_data<int64_t>()[next[row]] = entries.count;
-  }
-  ArrayBuilder candidates(input.dtype(), entries.count + 1);
-  candidates.append(input.values().values());
-  candidates.append(args[1].dense().values());
-
-  std::vector<Nest<Value>> results = {
-      sparse_of(std::move(indices), take(candidates.finish(), integers_of(sources)), shape),
-      Tensor(is_empty, {rows})};
-  if (op.get<bool>("return_reverse_index_map"))
-    results.emplace_back(Tensor(reverse, {entries.count}));
   return Element::tuple(std::move(results));
 }
 
 [[gnu::constructor(kDefineOps)]] void define() {
-  define_op({"sparse.fill_empty_rows", rule, per_element(fill), {}, /*same_dtypes=*/true});
+  define_op(
+      "sparse.fill_empty_rows(sp_input: T, default_value: T, return_reverse_index_map: bool = "
+      "False)",
+      "Gives each row without entries one, at its start. The result is a tuple: the tensor, a bool "
+      "for each row that was empty and, on request, the place in the result of each entry of the "
+      "input.",
+      rule, PerElement{fill})
+      .result_count = [](const Op& op) { return op.get<bool>("return_reverse_index_map") ? 3 : 2; };
 }
 
 }  // namespace

@@ -1,8 +1,10 @@
+#include "feedmill/ops/array/reshape.h"
 #include "feedmill/ops/array/take.h"
 #include "feedmill/ops/checks.h"
 #include "feedmill/ops/math/cast.h"
 #include "feedmill/ops/math/flat.h"
 #include "feedmill/ops/sparse/matmul_kernels.h"
+#include "feedmill/ops/sparse/order.h"
 
 namespace feedmill {
 namespace {
@@ -17,7 +19,7 @@ Shape product_shape(const Op& op, const Shape& a, const Shape& b) {
   return {a[1 - a_inner], b[1 - b_inner]};
 }
 
-ElementSpec rule(const Op& op, std::span<const Spec> args) {
+ElementSpec rule(const Op& op, Specs args) {
   expect_one_sparse(args[0], args[1], /*both_may_be=*/false);
   expect_numbers(args[0], "sp_a");
   expect_rank(args[0], 2, "sp_a");
@@ -25,14 +27,9 @@ ElementSpec rule(const Op& op, std::span<const Spec> args) {
   return Spec::dense(args[0].dtype, product_shape(op, *args[0].shape, *args[1].shape));
 }
 
-Tensor transposed(const Tensor& matrix) {
-  const int64_t rows = matrix.shape()[0];
-  const int64_t columns = matrix.shape()[1];
-  ArrayBuilder places(DType::int64, matrix.size());
-  for (int64_t column = 0; column < columns && rows > 0; ++column) {
-    for (int64_t row = 0; row < rows; ++row) places.append_int64(row * columns + column);
-  }
-  return {take(matrix.values(), integers_of(places.finish())), {columns, rows}};
+Tensor transposed_matrix(const Tensor& matrix) {
+  const Tree tree = transposed(tree_of(Column::repeated(matrix, 1)), {1, 0});
+  return {tree.values, tree.shape(0)};
 }
 
 /// In the dtype of the product's loops, and conjugated if the operand is an adjoint.
@@ -47,7 +44,7 @@ Array factors(const Array& values, bool is_adjoint) {
   return cast_values(std::move(wide), dtype);
 }
 
-Element multiply(const Op& op, std::span<const Value> args) {
+Element multiply(const Op& op, Values args) {
   const Shape shape = product_shape(op, *args[0].spec().shape, *args[1].spec().shape);
   // With the sparse operand second, this computes the product's transpose: (AB)' = B'A'.
   const bool flipped = args[1].kind() == Kind::sparse;
@@ -55,21 +52,35 @@ Element multiply(const Op& op, std::span<const Value> args) {
   const bool dense_adjoint = op.get<bool>(flipped ? "adjoint_a" : "adjoint_b");
   const SparseTensor sparse = args[flipped ? 1 : 0].sparse();
   Tensor dense = args[flipped ? 0 : 1].dense();
-  if (dense_adjoint != flipped) dense = transposed(dense);
+  if (dense_adjoint != flipped) dense = transposed_matrix(dense);
 
   const Array values = factors(sparse.values().values(), sparse_adjoint);
   const Array rows = factors(dense.values(), dense_adjoint);
-  Array out = Array::allocate(values.dtype(), element_count(shape));
-  std::memset(out.mutable_data(), 0, out.nbytes());
-  apply_row_updates(values.dtype(),
-                    {entries_of(sparse.indices()), sparse_adjoint != flipped ? 1 : 0, values.data(),
-                     rows.data(), out.mutable_data(), dense.shape()[1]});
+  Array out = spread({element_count(shape)}, 0, Array::zero(values.dtype())).values;
+  const Entries entries = entries_of(sparse.indices());
+  const int64_t out_axis = sparse_adjoint != flipped ? 1 : 0;
+  const int64_t width = dense.shape()[1];
+  // Threads can share the entries by rows, where each of those makes one row of the result.
+  const int64_t work = saturating_multiply(entries.count, width / 8 + 1);
+  const bool by_rows = out_axis == 0 && part_count(work) > 1 && order_of(sparse).runs;
+  const Axis runs = by_rows ? order_of(sparse).runs->entries : Axis::uniform(1, entries.count);
+  parallel_for(runs.parents(), work, [&](int64_t begin, int64_t end) {
+    const int64_t first = runs.begin(begin);
+    apply_row_updates(values.dtype(), {{entries.index(first).data(), runs.begin(end) - first, 2},
+                                       out_axis,
+                                       values.slice(first, 0).data(),
+                                       rows.data(),
+                                       out.mutable_data(),
+                                       width});
+  });
   out = cast_values(std::move(out), sparse.dtype());
-  return flipped ? transposed({out, {shape[1], shape[0]}}) : Tensor(out, shape);
+  return flipped ? transposed_matrix({out, {shape[1], shape[0]}}) : Tensor(out, shape);
 }
 
 [[gnu::constructor(kDefineOps)]] void define() {
-  define_op({"sparse.sparse_dense_matmul", rule, per_element(multiply), {}, /*same_dtypes=*/true});
+  define_op(
+      "sparse.sparse_dense_matmul(sp_a: T, b: T, adjoint_a: bool = False, adjoint_b: bool = False)",
+      "The dense product of two matrices, of which either is sparse.", rule, PerElement{multiply});
 }
 
 }  // namespace

@@ -1,12 +1,12 @@
-#include "feedmill/ops/sparse/members.h"
-
 #include "feedmill/ops/checks.h"
-#include "feedmill/ops/math/cast.h"
+#include "feedmill/ops/literal.h"
+#include "feedmill/ops/op.h"
+#include "feedmill/ops/ragged/rearrange.h"
 
 namespace feedmill {
 namespace {
 
-ElementSpec make_rule(const Op& /*op*/, std::span<const Spec> args) {
+ElementSpec make_rule(const Op& /*op*/, Specs args) {
   constexpr std::array<std::string_view, 3> kNames = {"indices", "values", "dense_shape"};
   for (size_t i = 0; i < kNames.size(); ++i) expect_kind(args[i], Kind::dense, kNames[i]);
   expect_integers(args[0], "indices");
@@ -20,8 +20,8 @@ ElementSpec make_rule(const Op& /*op*/, std::span<const Spec> args) {
 
 /// In memory that cannot change once it has been checked.
 DenseColumn own_int64(DenseColumn column) {
-  column.values = cast_values(std::move(column.values), DType::int64);
-  if (column.values.items().is_borrowed()) column.values = column.values.copy();
+  column.values = as_int64(column.values);
+  if (column.values.items().is_borrowed()) column.values = copy_of(column.values);
   return column;
 }
 
@@ -44,20 +44,23 @@ Columns make_kernel(const Call& call) {
   return Column::sparse(std::move(indices), values, std::move(dense_shape));
 }
 
-void define_member(std::string name, size_t part) {
-  const auto rule = [=](const Op&, std::span<const Spec> args) -> ElementSpec {
+void define_member(std::string_view declaration, std::string_view doc, size_t part) {
+  const auto rule = [=](const Op&, Specs args) -> ElementSpec {
     expect_kind(args[0], Kind::sparse, "the value");
     const int64_t rank = args[0].rank();
     return Spec::dense(DType::int64, part == kIndicesPart ? Shape{kUnknown, rank} : Shape{rank});
   };
-  define_op({std::move(name), rule,
-             [=](const Call& call) -> Columns { return std::move(call.args[0].parts[part]); }});
+  define_op(declaration, doc, rule,
+            [=](const Call& call) -> Columns { return std::move(call.args[0].parts[part]); });
 }
 
 [[gnu::constructor(kDefineOps)]] void define() {
-  define_op({"SparseTensor", make_rule, make_kernel, {DType::int64, std::nullopt, DType::int64}});
-  define_member("indices", kIndicesPart);
-  define_member("dense_shape", kDenseShapePart);
+  define_op("SparseTensor(indices: tensor[int64], values, dense_shape: tensor[int64])",
+            "The sparse value of these parts, which are validated.", make_rule, make_kernel);
+  define_member("SparseTensor.indices(self)", "An int64 matrix with one row for each entry.",
+                kIndicesPart);
+  define_member("SparseTensor.dense_shape(self)", "The shape, as an int64 vector.",
+                kDenseShapePart);
 }
 
 }  // namespace

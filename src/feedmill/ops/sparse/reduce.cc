@@ -1,72 +1,124 @@
-#include "feedmill/ops/sparse/reduce.h"
+// The ops that combine entries which share their index, or a part of it.
 
 #include <algorithm>
 
+#include "feedmill/ops/array/shapes.h"
 #include "feedmill/ops/array/take.h"
 #include "feedmill/ops/checks.h"
 #include "feedmill/ops/math/cast.h"
-#include "feedmill/ops/sparse/entries.h"
+#include "feedmill/ops/math/flat.h"
+#include "feedmill/ops/sparse/order.h"
 
 namespace feedmill {
 namespace {
 
-/// 1 for each axis that is reduced, and 0 for the others.
-Shape reduced_axes(const Op& op, int64_t rank) {
-  const auto* axes = op.find<Shape>("axis");
-  if (axes == nullptr) return Shape::filled(rank, 1);
-  Shape reduced = Shape::filled(rank, 0);
-  for (const int64_t axis : *axes) reduced[normalize_axis(axis, rank)] = 1;
-  return reduced;
+/// One entry for each index that the entries have along `axes`, in row-major order.
+struct Groups {
+  Array indices;
+  Array values;
+};
+
+Groups reduce_groups(Reduction reduction, const SparseTensor& input, const Shape& axes) {
+  const Array& values = input.values().values();
+  const auto reduced = [&](const Array& grouped, const Axis& runs) {
+    return cast_values(collapse_runs(reduction, grouped, runs), values.dtype());
+  };
+  if (axes.rank() == 0) {
+    return {Array::allocate(DType::int64, 0),
+            reduced(values, Axis::uniform(std::min<int64_t>(values.size(), 1), values.size()))};
+  }
+  if (axes == Shape{0} && order_of(input).runs)
+    return {order_of(input).runs->rows, reduced(values, order_of(input).runs->entries)};
+  const SortedEntries sorted = sort_entries(entries_of(input.indices()), axes);
+  const Axis runs =
+      runs_of({sorted.indices.data<int64_t>(), values.size(), axes.rank()}, axes.rank());
+  return {take(sorted.indices, integers_of(runs.splits()).first(runs.parents()), axes.rank()),
+          reduced(take(values, integers_of(sorted.order)), runs)};
 }
 
-Shape reduced_shape(const Shape& shape, const Shape& reduced, bool keepdims) {
-  Shape result;
-  for (int64_t axis = 0; axis < shape.rank(); ++axis) {
-    if (reduced[axis] == 0 || keepdims) result.push_back(reduced[axis] == 0 ? shape[axis] : 1);
-  }
-  return result;
+/// For any axes, with no sort. `strides` are the result's, with 0 along the reduced axes.
+Array reduce_by_scattering(Reduction reduction, const SparseTensor& input, const Shape& strides,
+                           int64_t size) {
+  const Array places = offsets_of(entries_of(input.indices()), strides);
+  const auto fold = [&](Reduction how, const Array& values) {
+    return fold_runs(how, values, Axis::uniform(places.size(), 1), integers_of(places),
+                     Axis::uniform(1, places.size()), size);
+  };
+  Array result = cast_values(fold(reduction, input.values().values()), input.dtype());
+  if (reduction == Reduction::sum) return result;
+  const Array is_seen = fold(Reduction::max, tabulate(places.size(), [](int64_t) { return true; }));
+  return take(result, integers_of(tabulate(size, [&](int64_t i) {
+                return is_seen.data<uint8_t>()[i] != 0 ? i : kNowhere;
+              })));
 }
 
 Element reduce(Reduction reduction, const Op& op, const SparseTensor& input) {
-  const Entries entries = entries_of(input.indices());
-  if (reduction != Reduction::sum) check_no_repeats(entries);
-  const Shape reduced = reduced_axes(op, input.rank());
-  const bool keepdims = op.get<bool>("keepdims");
-  const Shape shape = reduced_shape(input.dense_shape(), reduced, keepdims);
-  if (!op.get<bool>("output_is_sparse")) {
-    const Array places =
-        offsets_of(entries, strides_of(reduced_shape(input.dense_shape(), reduced, true)));
-    return Tensor(reduce_segments(reduction, input.values().values(), integers_of(places),
-                                  element_count(shape)),
-                  shape);
-  }
-  Array indices = Array::allocate(DType::int64, entries.count * shape.rank());
-  auto* column = indices.mutable_data<int64_t>();
+  if (reduction != Reduction::sum) check_no_repeats(input);
+  const Shape chosen = chosen_axes(op, input.rank());
+  const Spec spec = Spec::sparse(input.dtype(), input.dense_shape());
+  const Shape shape = *reduced_spec(spec, chosen, op.get<bool>("keepdims")).shape;
+  Shape kept;
   for (int64_t axis = 0; axis < input.rank(); ++axis) {
-    if (reduced[axis] != 0 && !keepdims) continue;
-    const int64_t kept = 1 - reduced[axis];
-    const int64_t rank = shape.rank();
-    for (int64_t entry = 0; entry < entries.count; ++entry)
-      column[entry * rank] = entries.index(entry)[axis] * kept;
-    ++column;
+    if (chosen[axis] == 0) kept.push_back(axis);
   }
-  return reduce_repeats(reduction, sparse_of(std::move(indices), input.values().values(), shape));
+  const bool is_sparse = op.get<bool>("output_is_sparse");
+  if (!is_sparse && kept.rank() > 0 && !(kept == Shape{0} && order_of(input).runs)) {
+    return Tensor(
+        reduce_by_scattering(reduction, input, strides_of(*reduced_spec(spec, chosen, true).shape),
+                             element_count(shape)),
+        shape);
+  }
+  Groups groups = reduce_groups(reduction, input, kept);
+  const int64_t count = groups.values.size();
+  if (!is_sparse) {
+    if (count == element_count(shape)) return Tensor(groups.values, shape);
+    Array dense = spread({element_count(shape)}, 0, Array::zero(input.dtype())).values;
+    put(groups.values, integers_of(groups.indices), dense);
+    return Tensor(std::move(dense), shape);
+  }
+  if (shape.rank() > kept.rank()) {
+    Array indices = tabulate(count * shape.rank(), [](int64_t) { return int64_t{0}; });
+    const int64_t* in = groups.indices.data<int64_t>();
+    for (int64_t entry = 0; entry < count; ++entry) {
+      for (const int64_t axis : kept)
+        indices.mutable_data<int64_t>()[entry * shape.rank() + axis] = *in++;
+    }
+    groups.indices = std::move(indices);
+  }
+  return sparse_of(std::move(groups.indices), std::move(groups.values), shape);
 }
 
-void define_reduction(std::string name, Reduction reduction) {
-  const auto rule = [=](const Op& op, std::span<const Spec> args) -> ElementSpec {
+void define_reduction(std::string_view name, Reduction reduction, std::string_view doc) {
+  const auto rule = [=](const Op& op, Specs args) -> ElementSpec {
     expect_kind(args[0], Kind::sparse, "sp_input");
     expect_numbers(args[0], "sp_input", /*complex_too=*/reduction == Reduction::sum);
-    return Spec{
-        op.get<bool>("output_is_sparse") ? Kind::sparse : Kind::dense, args[0].dtype,
-        reduced_shape(*args[0].shape, reduced_axes(op, args[0].rank()), op.get<bool>("keepdims"))};
+    Spec result = reduced_spec(args[0], chosen_axes(op, args[0].rank()), op.get<bool>("keepdims"));
+    result.kind = op.get<bool>("output_is_sparse") ? Kind::sparse : Kind::dense;
+    return result;
   };
-  define_op({std::move(name), rule, per_element([=](const Op& op, std::span<const Value> args) {
-               return reduce(reduction, op, args[0].sparse());
-             })});
+  define_op(fmt::format("sparse.{}(sp_input, axis: ints = None, keepdims: bool = False, "
+                        "output_is_sparse: bool = False)",
+                        name),
+            doc, rule, PerElement{[=](const Op& op, Values args) {
+              return reduce(reduction, op, args[0].sparse());
+            }});
 }
 
-ElementSpec softmax_rule(const Op& /*op*/, std::span<const Spec> args) {
+ElementSpec coalesce_rule(const Op& /*op*/, Specs args) {
+  expect_kind(args[0], Kind::sparse, "sp_input");
+  if (!is_plain(args[0].dtype))
+    throw type_error("{} values cannot be summed", name_of(args[0].dtype));
+  return args[0];
+}
+
+Element coalesce(const Op& /*op*/, Values args) {
+  const SparseTensor input = args[0].sparse();
+  if (is_canonical(entries_of(input.indices()))) return input;
+  Groups groups = reduce_groups(Reduction::sum, input, first_axes(input.rank()));
+  return sparse_of(std::move(groups.indices), std::move(groups.values), input.dense_shape());
+}
+
+ElementSpec softmax_rule(const Op& /*op*/, Specs args) {
   expect_kind(args[0], Kind::sparse, "sp_input");
   expect_min_rank(args[0], 1, "sp_input");
   if (!is_floating(args[0].dtype))
@@ -74,61 +126,36 @@ ElementSpec softmax_rule(const Op& /*op*/, std::span<const Spec> args) {
   return args[0];
 }
 
-template <class T>
-Array softmax_values(const SparseTensor& input) {
-  const Entries entries = entries_of(input.indices());
-  const Array starts = places_where(entries.count + 1, [&](int64_t entry) {
-    return entry == 0 || entry == entries.count ||
-           compare(entries.index(entry - 1).first(entries.rank - 1), entries.index(entry)) != 0;
-  });
-  const Array logits = cast_values(input.values().values(), dtype_of<T>());
-  Array result = Array::allocate(logits.dtype(), logits.size());
-  const UnaryLoop exp = unary_loop(Unary::exp, logits.dtype());
-  const Dims bounds = integers_of(starts);
-  for (size_t row = 1; row < bounds.size(); ++row) {
-    const std::span in(logits.data<T>() + bounds[row - 1], logits.data<T>() + bounds[row]);
-    const std::span out(result.mutable_data<T>() + bounds[row - 1], in.size());
-    const T largest = std::ranges::max(in);
-    std::transform(in.begin(), in.end(), out.begin(), [=](T logit) { return logit - largest; });
-    exp(out.data(), out.data(), std::ssize(out));
-    double total = 0;
-    for (const T term : out) total += term;
-    for (T& term : out) term /= static_cast<T>(total);
-  }
-  return cast_values(std::move(result), input.dtype());
-}
-
-Element softmax(const Op& /*op*/, std::span<const Value> args) {
+Element softmax(const Op& /*op*/, Values args) {
   const SparseTensor input = canonical(args[0].sparse());
-  return Value(input).with_stored(input.dtype() == DType::float64 ? softmax_values<double>(input)
-                                                                  : softmax_values<float>(input));
+  const Axis runs = input.rank() == 2 ? order_of(input).runs->entries
+                                      : runs_of(entries_of(input.indices()), input.rank() - 1);
+  Array terms = cast_values(input.values().values(), working_dtype(input.dtype()));
+  const DType dtype = terms.dtype();
+  const auto of_own_run = [&](Reduction reduction) {
+    return spread({runs.parents(), {runs}}, 0,
+                  cast_values(collapse_runs(reduction, terms, runs), dtype))
+        .values;
+  };
+  terms = combine_values(Binary::subtract, terms, of_own_run(Reduction::max));
+  terms = run_tile_loops(std::move(terms),
+                         std::array{TileLoop{dtype, unary_loop(Transcendental::exp, dtype).run}});
+  return Value(input).with_stored(cast_values(
+      combine_values(Binary::divide, terms, of_own_run(Reduction::sum)), input.dtype()));
 }
 
 [[gnu::constructor(kDefineOps)]] void define() {
-  define_reduction("sparse.reduce_sum", Reduction::sum);
-  define_reduction("sparse.reduce_max", Reduction::max);
-  define_op({"sparse.softmax", softmax_rule, per_element(softmax)});
+  define_reduction("reduce_sum", Reduction::sum, "The sums along the given axes, or along all.");
+  define_reduction(
+      "reduce_max", Reduction::max,
+      "The largest entries. The implicit zeros take no part, and no entry at all gives 0.");
+  define_op("sparse.coalesce(sp_input)",
+            "The entries in row-major order, with the values at a repeated index summed.",
+            coalesce_rule, PerElement{coalesce});
+  define_op("sparse.softmax(sp_input)",
+            "Over the entries along the last dimension; the implicit zeros take no part.",
+            softmax_rule, PerElement{softmax});
 }
 
 }  // namespace
-
-SparseTensor reduce_repeats(Reduction reduction, const SparseTensor& tensor) {
-  const Entries entries = entries_of(tensor.indices());
-  const Array order = row_major_order(entries);
-  Array segments = Array::allocate(DType::int64, entries.count);
-  ArrayBuilder firsts(DType::int64, entries.count);
-  int64_t previous = 0;
-  for (const int64_t entry : integers_of(order)) {
-    if (firsts.size() == 0 || compare(entries.index(previous), entries.index(entry)) != 0) {
-      firsts.append_int64(previous = entry);
-    }
-    segments.mutable_data<int64_t>()[entry] = firsts.size() - 1;
-  }
-  const Array distinct = firsts.finish();
-  return sparse_of(
-      take(tensor.indices().values(), integers_of(distinct), tensor.rank()),
-      reduce_segments(reduction, tensor.values().values(), integers_of(segments), distinct.size()),
-      tensor.dense_shape());
-}
-
 }  // namespace feedmill

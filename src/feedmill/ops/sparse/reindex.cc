@@ -1,102 +1,75 @@
-// The ops that give each entry of a sparse tensor another index.
+// The ops that give each entry of a sparse tensor another index or place.
 
-#include <algorithm>
-
+#include "feedmill/ops/array/shapes.h"
 #include "feedmill/ops/checks.h"
-#include "feedmill/ops/math/cast.h"
-#include "feedmill/ops/sparse/entries.h"
+#include "feedmill/ops/literal.h"
+#include "feedmill/ops/sparse/order.h"
+#include "feedmill/runtime/parallel.h"
 
 namespace feedmill {
 namespace {
 
-ElementSpec reshape_rule(const Op& /*op*/, std::span<const Spec> args) {
+ElementSpec reshape_rule(const Op& op, Specs args) {
   expect_kind(args[0], Kind::sparse, "sp_input");
-  expect_index_vector(args[1], kUnknown, "shape");
-  const int64_t rank = (*args[1].shape)[0];
-  if (rank == kUnknown) return Spec{Kind::sparse, args[0].dtype};
-  return Spec::sparse(args[0].dtype, Shape::filled(rank, kUnknown));
+  return Spec{Kind::sparse, args[0].dtype, shape_operand(op, args[1], "shape")};
 }
 
-/// `wanted`, with its -1 worked out.
-Shape resolved_shape(const Shape& old, const Shape& wanted) {
-  Shape shape = wanted;
-  const int64_t open = std::find(wanted.begin(), wanted.end(), -1) - wanted.begin();
-  if (std::count(wanted.begin(), wanted.end(), -1) > 1) {
-    throw argument_error("the shape {} has more than one -1", to_string(wanted));
-  }
-  if (open < shape.rank()) {
-    shape[open] = 1;
-    const int64_t rest = element_count(shape);
-    if (rest == 0)
-      throw argument_error("the -1 in the shape {} could be any size", to_string(wanted));
-    shape[open] = element_count(old) / rest;
-  }
-  if (element_count(shape) != element_count(old)) {
-    throw argument_error("the shape {} cannot be made {}", to_string(old), to_string(wanted));
-  }
-  return shape;
-}
-
-Element reshape(const Op& /*op*/, std::span<const Value> args) {
+Element reshape(const Op& /*op*/, Values args) {
   const SparseTensor input = args[0].sparse();
   const Shape shape = resolved_shape(input.dense_shape(), shape_from(args[1]));
   const Entries entries = entries_of(input.indices());
   const Shape old_strides = strides_of(input.dense_shape());
-  const Dims strides = old_strides;
-  const Dims sizes = shape;
-  const int64_t rank = shape.rank();
-  Array indices = Array::allocate(DType::int64, entries.count * rank);
-  for (int64_t entry = 0; entry < entries.count && rank > 0; ++entry) {
-    auto* out = indices.mutable_data<int64_t>() + entry * rank;
-    int64_t place = offset_of(entries.index(entry), strides);
-    for (int64_t axis = rank - 1; axis > 0; --axis) {
-      const int64_t size = sizes[axis];
-      out[axis] = place % size;
-      place /= size;
-    }
-    out[0] = place;
-  }
+  Array indices = Array::allocate(DType::int64, entries.count * shape.rank());
+  parallel_for(shape.rank() > 0 ? entries.count : 0, [&](int64_t begin, int64_t end) {
+    with_constant_rank(shape.rank(), [=, strides = Dims(old_strides), sizes = Dims(shape),
+                                      all = indices.mutable_data<int64_t>()](auto rank) {
+      for (int64_t entry = begin; entry < end; ++entry) {
+        int64_t* const out = all + entry * rank;
+        int64_t place = offset_of(entries.index(entry), strides);
+        for (int64_t axis = rank - 1; axis > 0; --axis) {
+          const int64_t size = sizes[axis];
+          out[axis] = place % size;
+          place /= size;
+        }
+        out[0] = place;
+      }
+    });
+  });
   return sparse_of(std::move(indices), input.values().values(), shape);
 }
 
-Shape permutation_of(const Op& op, int64_t rank) {
-  Shape reversed;
-  for (int64_t axis = rank - 1; axis >= 0; --axis) reversed.push_back(axis);
-  const auto* given = op.find<Shape>("perm");
-  if (given == nullptr) return reversed;
-  Shape perm;
-  for (const int64_t axis : *given) perm.push_back(normalize_axis(axis, rank));
-  if (!std::is_permutation(perm.begin(), perm.end(), reversed.begin(), reversed.end())) {
-    throw argument_error("perm {} is not a permutation of {} axes", to_string(*given), rank);
-  }
-  return perm;
-}
-
-ElementSpec transpose_rule(const Op& op, std::span<const Spec> args) {
+ElementSpec transpose_rule(const Op& op, Specs args) {
   expect_kind(args[0], Kind::sparse, "sp_input");
-  Shape shape;
-  for (const int64_t axis : permutation_of(op, args[0].rank()))
-    shape.push_back((*args[0].shape)[axis]);
-  return Spec::sparse(args[0].dtype, shape);
+  return Spec::sparse(args[0].dtype, permuted(*args[0].shape, permutation_of(op, args[0].rank())));
 }
 
-Element transpose(const Op& op, std::span<const Value> args) {
-  const SparseTensor input = args[0].sparse();
-  const Entries entries = entries_of(input.indices());
-  const Shape perm = permutation_of(op, input.rank());
-  const Dims axes = perm;
-  Array indices = Array::allocate(DType::int64, input.indices().size());
-  auto* out = indices.mutable_data<int64_t>();
-  for (int64_t entry = 0; entry < entries.count; ++entry) {
-    for (const int64_t axis : axes) *out++ = entries.index(entry)[axis];
+Element transpose(const Op& op, Values args) {
+  return sorted(args[0].sparse(), permutation_of(op, args[0].rank()));
+}
+
+ElementSpec reorder_rule(const Op& /*op*/, Specs args) {
+  expect_kind(args[0], Kind::sparse, "sp_input");
+  return args[0];
+}
+
+Columns reorder(const Call& call) {
+  for (int64_t row = 0; row < call.rows; ++row) {
+    if (is_canonical(entries_of(call.args[0], row))) continue;
+    return PerElement{
+        [](const Op&, Values args) -> Element { return canonical(args[0].sparse()); }}(call);
   }
-  return canonical(sparse_of(std::move(indices), input.values().values(),
-                             *transpose_rule(op, specs_of(args)).leaf().shape));
+  return std::move(call.args[0]);
 }
 
 [[gnu::constructor(kDefineOps)]] void define() {
-  define_op({"sparse.reshape", reshape_rule, per_element(reshape), {std::nullopt, DType::int64}});
-  define_op({"sparse.transpose", transpose_rule, per_element(transpose)});
+  define_op("sparse.reshape(sp_input, shape: tensor[int64])",
+            "The same row-major places in another shape, of which one dimension may be -1.",
+            reshape_rule, PerElement{reshape});
+  define_op("sparse.transpose(sp_input, perm: ints = None)",
+            "Permutes the axes, or reverses them. The result is in row-major order.",
+            transpose_rule, PerElement{transpose});
+  define_op("sparse.reorder(sp_input)",
+            "The entries in row-major order. A repeated index is an error.", reorder_rule, reorder);
 }
 
 }  // namespace

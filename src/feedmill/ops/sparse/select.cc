@@ -4,32 +4,46 @@
 
 #include "feedmill/ops/array/take.h"
 #include "feedmill/ops/checks.h"
+#include "feedmill/ops/literal.h"
 #include "feedmill/ops/math/cast.h"
+#include "feedmill/ops/op.h"
 #include "feedmill/ops/sparse/entries.h"
 
 namespace feedmill {
 namespace {
 
-/// The given entries, which lie in the box at `start`, as a tensor of the box's shape.
-SparseTensor cut_out(const SparseTensor& input, Dims entries, const Shape& start, Shape shape) {
-  const int64_t rank = input.rank();
-  Array indices = take(input.indices().values(), entries, rank);
-  for (int64_t axis = 0; axis < rank; ++axis) {
-    const int64_t shift = start[axis];
-    auto* column = indices.mutable_data<int64_t>() + axis;
-    for (int64_t i = 0; shift != 0 && i < std::ssize(entries); ++i) column[i * rank] -= shift;
+/// Entries that lie in the box at `start`, as a tensor of the box's shape.
+SparseTensor moved_to_origin(const SparseTensor& inside, const Shape& start, Shape shape) {
+  Array indices = inside.indices().values();
+  if (start != Shape::filled(start.rank(), 0)) {
+    const Entries entries = entries_of(inside.indices());
+    indices = Array::allocate(DType::int64, indices.size());
+    parallel_for(entries.count, [&](int64_t begin, int64_t end) {
+      with_constant_rank(entries.rank,
+                         [=, low = Dims(start), out = indices.mutable_data<int64_t>()](auto rank) {
+                           for (int64_t i = begin * rank; i < end * rank; i += rank) {
+                             for (int64_t axis = 0; axis < rank; ++axis)
+                               out[i + axis] = entries.indices[i + axis] - low[axis];
+                           }
+                         });
+    });
   }
-  return sparse_of(std::move(indices), take(input.values().values(), entries), std::move(shape));
+  return sparse_of(std::move(indices), inside.values().values(), std::move(shape));
 }
 
-ElementSpec slice_rule(const Op& /*op*/, std::span<const Spec> args) {
+SparseTensor retained(const SparseTensor& input, const Mask& mask) {
+  return sparse_of(mask.apply(input.indices().values(), input.rank()),
+                   mask.apply(input.values().values()), input.dense_shape());
+}
+
+ElementSpec slice_rule(const Op& /*op*/, Specs args) {
   expect_kind(args[0], Kind::sparse, "sp_input");
   expect_index_vector(args[1], args[0].rank(), "start");
   expect_index_vector(args[2], args[0].rank(), "size");
   return Spec::sparse(args[0].dtype, Shape::filled(args[0].rank(), kUnknown));
 }
 
-Element slice(const Op& op, std::span<const Value> args) {
+Element slice(const Op& op, Values args) {
   slice_rule(op, specs_of(args));
   const SparseTensor input = args[0].sparse();
   const Shape start = shape_from(args[1]);
@@ -40,16 +54,16 @@ Element slice(const Op& op, std::span<const Value> args) {
     shape[axis] = std::clamp<int64_t>(input.dense_shape()[axis] - start[axis], 0, shape[axis]);
   }
   const Entries entries = entries_of(input.indices());
-  const Array inside =
-      places_where(entries.count, [&, low = Dims(start), size = Dims(shape)](int64_t entry) {
-        bool is_inside = true;
-        for (int64_t axis = 0; axis < entries.rank; ++axis) {
-          is_inside &= static_cast<uint64_t>(entries.index(entry)[axis] - low[axis]) <
-                       static_cast<uint64_t>(size[axis]);
-        }
-        return is_inside;
-      });
-  return cut_out(input, integers_of(inside), start, shape);
+  const Mask inside(with_constant_rank(entries.rank, [&](auto rank) {
+    return tabulate(entries.count, [=, low = Dims(start), size = Dims(shape)](int64_t entry) {
+      bool is_inside = true;
+      for (int64_t axis = 0; axis < rank; ++axis)
+        is_inside &= static_cast<uint64_t>(entries.indices[entry * rank + axis] - low[axis]) <
+                     static_cast<uint64_t>(size[axis]);
+      return is_inside;
+    });
+  }));
+  return moved_to_origin(retained(input, inside), start, shape);
 }
 
 /// How `split` cuts a dimension: the first `longer` parts are one longer than `length`.
@@ -74,7 +88,7 @@ struct Cuts {
   }
 };
 
-ElementSpec split_rule(const Op& op, std::span<const Spec> args) {
+ElementSpec split_rule(const Op& op, Specs args) {
   expect_kind(args[0], Kind::sparse, "sp_input");
   const int64_t axis = normalize_axis(op.get<int64_t>("axis"), args[0].rank());
   const Cuts cuts(op, (*args[0].shape)[axis]);
@@ -85,7 +99,7 @@ ElementSpec split_rule(const Op& op, std::span<const Spec> args) {
   return ElementSpec::tuple(std::move(parts));
 }
 
-Element split(const Op& op, std::span<const Value> args) {
+Element split(const Op& op, Values args) {
   const SparseTensor input = args[0].sparse();
   const int64_t axis = normalize_axis(op.get<int64_t>("axis"), input.rank());
   const Cuts cuts(op, input.dense_shape()[axis]);
@@ -103,12 +117,13 @@ Element split(const Op& op, std::span<const Value> args) {
   for (int64_t part = 0; part < cuts.parts; ++part) {
     start[axis] = cuts.start_of(part);
     shape[axis] = cuts.size_of(part);
-    parts.emplace_back(cut_out(input, integers_of(members[part].finish()), start, shape));
+    parts.emplace_back(
+        moved_to_origin(take_entries(input, integers_of(members[part].finish())), start, shape));
   }
   return Element::tuple(std::move(parts));
 }
 
-ElementSpec retain_rule(const Op& /*op*/, std::span<const Spec> args) {
+ElementSpec retain_rule(const Op& /*op*/, Specs args) {
   expect_kind(args[0], Kind::sparse, "sp_input");
   expect_kind(args[1], Kind::dense, "to_retain");
   expect_dtype(args[1], DType::boolean, "to_retain");
@@ -116,21 +131,25 @@ ElementSpec retain_rule(const Op& /*op*/, std::span<const Spec> args) {
   return args[0];
 }
 
-Element retain(const Op& /*op*/, std::span<const Value> args) {
+Element retain(const Op& /*op*/, Values args) {
   const SparseTensor input = args[0].sparse();
   const auto keep = args[1].dense().span<bool>();
   if (std::ssize(keep) != input.entry_count()) {
     throw data_error("to_retain has {} values for {} entries", keep.size(), input.entry_count());
   }
-  return take_entries(input, integers_of(places_where(input.entry_count(),
-                                                      [&](int64_t entry) { return keep[entry]; })));
+  return retained(input, Mask(args[1].dense().values()));
 }
 
 [[gnu::constructor(kDefineOps)]] void define() {
-  define_op(
-      {"sparse.slice", slice_rule, per_element(slice), {std::nullopt, DType::int64, DType::int64}});
-  define_op({"sparse.split", split_rule, per_element(split)});
-  define_op({"sparse.retain", retain_rule, per_element(retain), {std::nullopt, DType::boolean}});
+  define_op("sparse.slice(sp_input, start: tensor[int64], size: tensor[int64])",
+            "The entries in a box, which ends where the tensor does.", slice_rule,
+            PerElement{slice});
+  define_op("sparse.split(sp_input, num_split: int, axis: int)",
+            "A tuple of parts along `axis`; the first ones are one longer if it does not divide.",
+            split_rule, PerElement{split})
+      .result_count = [](const Op& op) { return Cuts(op, kUnknown).parts; };
+  define_op("sparse.retain(sp_input, to_retain: tensor[bool])",
+            "The entries for which a vector of bools is true.", retain_rule, PerElement{retain});
 }
 
 }  // namespace

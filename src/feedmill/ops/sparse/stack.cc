@@ -5,6 +5,7 @@
 
 #include "feedmill/ops/array/stack.h"
 #include "feedmill/ops/sparse/entries.h"
+#include "feedmill/ops/sparse/order.h"
 #include "feedmill/runtime/integers.h"
 
 namespace feedmill {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <string_view>
 
 namespace feedmill {
@@ -18,6 +19,15 @@ constexpr std::string_view without_trailing_space(std::string_view text) {
 
 constexpr std::string_view stripped(std::string_view text) {
   return without_leading_space(without_trailing_space(text));
+}
+
+constexpr char ascii_lower(char c) {
+  return static_cast<char>(c + (c >= 'A' && c <= 'Z' ? 'a' - 'A' : 0));
+}
+
+inline std::string ascii_lower(std::string text) {
+  for (char& c : text) c = ascii_lower(c);
+  return text;
 }
 
 }  // namespace feedmill

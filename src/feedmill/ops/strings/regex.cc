@@ -35,8 +35,8 @@ Array replace(const Op& op, const Array& strings) {
   const RE2& regex = op.prepared<Pattern>().regex;
   const auto& rewrite = op.get<std::string>("rewrite");
   const bool global = op.get<bool>("replace_global");
-  std::string scratch;
   return map_strings(strings, [&](std::string_view text) -> std::string_view {
+    thread_local std::string scratch;
     scratch = text;
     global ? void(RE2::GlobalReplace(&scratch, regex, rewrite))
            : void(RE2::Replace(&scratch, regex, rewrite));
@@ -45,11 +45,16 @@ Array replace(const Op& op, const Array& strings) {
 }
 
 [[gnu::constructor(kDefineOps)]] void define() {
-  for (OpDefinition op : {string_op("strings.regex_full_match", always(DType::boolean), full_match),
-                          string_op("strings.regex_replace", always(DType::string), replace)}) {
-    op.prepare = compile;
-    define_op(std::move(op));
-  }
+  define_string_op("strings.regex_full_match(input: tensor[string], pattern: str)",
+                   "Whether the RE2 pattern matches the whole string.", always(DType::boolean),
+                   full_match)
+      .prepare = compile;
+  define_string_op(
+      "strings.regex_replace(input: tensor[string], pattern: str, rewrite: str, replace_global: "
+      "bool = True)",
+      "Replaces matches of the RE2 pattern by `rewrite`, in which `\\1` stands for a group.",
+      always(DType::string), replace)
+      .prepare = compile;
 }
 
 }  // namespace

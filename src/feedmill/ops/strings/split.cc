@@ -3,6 +3,7 @@
 
 #include "feedmill/ops/strings/each_string.h"
 #include "feedmill/ops/strings/space_bits.h"
+#include "feedmill/ops/strings/utf8.h"
 #include "feedmill/runtime/integers.h"
 
 namespace feedmill {
@@ -15,8 +16,7 @@ class WordSplitter {
   explicit WordSplitter(const Array& strings)
       : strings_(strings),
         base_(strings.data<int64_t>()[0]),
-        spaces_(space_bits({strings.characters() + base_,
-                            strings.characters() + strings.data<int64_t>()[strings.size()]})) {}
+        spaces_(space_bits(characters_of(strings))) {}
 
   void split(int64_t string, int64_t splits_left, ArrayBuilder& parts) const {
     int64_t at = strings_.data<int64_t>()[string] - base_;
@@ -59,67 +59,68 @@ void split_at(std::string_view sep, std::string_view text, int64_t splits_left,
   parts.append_string(text);
 }
 
-ElementSpec rule(const Op& op, std::span<const Spec> args) {
+ElementSpec rule(const Op& /*op*/, Specs args) {
   const Spec& input = args[0];
   expect_dtype(input, DType::string, "input");
   expect_not_sparse(input, "input");
-  op.get<std::string>("sep");
-  op.get<int64_t>("maxsplit");
-  if (input.rank() == 0) return Spec::dense(DType::string, {kUnknown});
-  return Spec::ragged(DType::string,
-                      input.shape->before_axis(1) + Shape::filled(input.rank(), kUnknown),
-                      input.rank());
+  return Spec::with_ragged_rank(DType::string, *input.shape + Shape{kUnknown}, input.rank());
 }
 
-/// Splits that cut each row's `count(row)` items at `position(row, i)`, for i up to the count.
-template <class Count, class Position>
-DenseColumn splits_of(int64_t rows, const Count& count, const Position& position) {
-  ArrayBuilder splits(DType::int64);
-  Layout layout = layout_of_lengths(rows, [&](int64_t row) {
-    const int64_t items = count(row);
-    for (int64_t i = 0; i <= items; ++i) splits.append_int64(position(row, i));
-    return items + 1;
-  });
-  return {std::move(layout), splits.finish()};
-}
-
-Columns kernel(const Call& call) {
-  const DenseColumn input = call.args[0].stored().unrepeated();
-  const auto& sep = call.op.get<std::string>("sep");
+Tree split(const Call& call) {
+  Tree tree = tree_of(call.args[0]);
+  const auto* sep = call.op.find<std::string>("sep");
   const int64_t maxsplit = call.op.get<int64_t>("maxsplit");
   const int64_t limit = maxsplit >= 0 ? maxsplit : kNoLimit;
   constexpr int64_t kTypicalPartBytes = 5;
-  ArrayBuilder parts(DType::string, input.values.nbytes() / kTypicalPartBytes,
-                     input.values.nbytes());
-  const auto words = sep.empty() ? std::optional<WordSplitter>(input.values) : std::nullopt;
-  const Layout by_string = layout_of_lengths(input.values.size(), [&](int64_t i) {
-    const int64_t before = parts.size();
-    words ? words->split(i, limit, parts) : split_at(sep, input.values.string_at(i), limit, parts);
-    return parts.size() - before;
-  });
-  const Layout& rows = input.layout;
-  if (rows.rank() == 0) return DenseColumn{by_string, parts.finish()};
+  const int64_t count = tree.values.size();
+  const int64_t characters = std::ssize(characters_of(tree.values));
+  const int64_t expected = count + characters / kTypicalPartBytes;
+  Array lengths = Array::allocate(DType::int64, count);
+  tree.values = build_in_parts(
+      DType::string, count, {kStringWork * expected, expected, characters},
+      [&](int64_t begin, int64_t end, ArrayBuilder& parts) {
+        const Array strings = tree.values.slice(begin, end - begin);
+        const auto words =
+            sep == nullptr || sep->empty() ? std::optional<WordSplitter>(strings) : std::nullopt;
+        for (int64_t i = 0; i < strings.size(); ++i) {
+          const int64_t before = parts.size();
+          words ? words->split(i, limit, parts)
+                : split_at(*sep, strings.string_at(i), limit, parts);
+          lengths.mutable_data<int64_t>()[begin + i] = parts.size() - before;
+        }
+      });
+  tree.axes.push_back(Axis::ragged(count, [&](int64_t i) { return integers_of(lengths)[i]; }));
+  return tree;
+}
 
-  const auto parts_before = [&](int64_t row, int64_t string) {
-    return by_string.begin(rows.begin(row) + string) - by_string.begin(rows.begin(row));
-  };
-  Column result = call.args[0].with_stored(
-      {layout_of_lengths(call.rows,
-                         [&](int64_t row) { return parts_before(row, rows.count(row)); }),
-       parts.finish()});
-  result.kind = Kind::ragged;
-  for (int64_t axis = 1; axis < rows.rank(); ++axis) {  // Dense dimensions become ragged ones.
-    result.parts.push_back(splits_of(
-        call.rows, [&](int64_t row) { return element_count(rows.shape(row).before_axis(axis)); },
-        [&](int64_t row, int64_t i) { return i * rows.dim(row, axis); }));
-  }
-  result.parts.push_back(splits_of(
-      call.rows, [&](int64_t row) { return rows.count(row); }, parts_before));
-  return result;
+/// The characters share the strings' bytes; only their offsets are new.
+Tree unicode_split(const Call& call) {
+  Tree tree = tree_of(call.args[0]);
+  const Array strings = call.op.prepared<Utf8Repair>()(tree.values);
+  const std::string_view text = characters_of(strings);
+  const Array starts = tabulate(std::ssize(text) + 1, [=](int64_t i) {
+    return i == std::ssize(text) || starts_character(text[i]);
+  });
+  const Axis bytes =
+      Axis::ragged(strings.size(), [&](int64_t i) { return std::ssize(strings.string_at(i)); });
+  tree.axes.push_back(Mask(starts.slice(0, std::ssize(text))).counts(bytes));
+  tree.values = {DType::string, tree.leaves(), Mask(starts).places().items(),
+                 strings.character_buffer().advanced(strings.data<int64_t>()[0])};
+  return tree;
 }
 
 [[gnu::constructor(kDefineOps)]] void define() {
-  define_op({"strings.split", rule, kernel, {DType::string}});
+  define_op(
+      "strings.split(input: tensor[string], sep: str = None, maxsplit: int = -1)",
+      "Python's `split`. A scalar gives a vector, and anything else gains a ragged dimension.",
+      rule, tree_kernel(split));
+  define_op(
+      "strings.unicode_split(input: tensor[string], input_encoding: str = 'UTF-8', errors: str = "
+      "'replace', replacement_char: int = 65533)",
+      "`split` into characters. Bytes that are not UTF-8 are replaced, or else `errors` is "
+      "'ignore' or 'strict'.",
+      rule, tree_kernel(unicode_split))
+      .prepare = [](const Op& op) { return std::make_shared<Utf8Repair>(op); };
 }
 
 }  // namespace

@@ -49,7 +49,8 @@ Array to_number(const Op& op, const Array& strings) {
 }
 
 [[gnu::constructor(kDefineOps)]] void define() {
-  define_op(string_op("strings.to_number", out_type, to_number));
+  define_string_op("strings.to_number(input: tensor[string], out_type: dtype = 'float32')",
+                   "Parses decimal numbers.", out_type, to_number);
 }
 
 }  // namespace

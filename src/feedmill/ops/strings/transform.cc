@@ -1,29 +1,66 @@
 #include <farmhash.h>
 
 #include "feedmill/ops/strings/each_string.h"
+#include "feedmill/ops/strings/utf8.h"
 
 namespace feedmill {
 namespace {
 
-Array lower(const Op& /*op*/, const Array& strings) {
-  Array result = strings.copy();
-  auto* text = const_cast<char*>(result.characters());
-  const int64_t length = result.data<int64_t>()[result.size()];
-  for (int64_t i = 0; i < length; ++i) {
-    text[i] = static_cast<char>(text[i] + (text[i] >= 'A' && text[i] <= 'Z' ? 'a' - 'A' : 0));
-  }
-  return result;
+bool is_unicode(const Op& op) {
+  const auto& encoding = op.get<std::string>("encoding");
+  if (!encoding.empty()) expect_utf8(encoding, "encoding");
+  return !encoding.empty();
+}
+
+DType lower_dtype(const Op& op) {
+  is_unicode(op);
+  return DType::string;
+}
+
+Array lower(const Op& op, const Array& strings) {
+  const std::string_view text = characters_of(strings);
+  if (is_unicode(op) && !is_ascii(text)) return map_strings(strings, unicode_lower);
+  const int64_t* offsets = strings.data<int64_t>();
+  return {DType::string, strings.size(),
+          tabulate(strings.size() + 1, [=](int64_t i) { return offsets[i] - offsets[0]; }).items(),
+          tabulate(std::ssize(text), [=](int64_t i) { return ascii_lower(text[i]); }).items()};
+}
+
+DType normalized_dtype(const Op& op) {
+  normal_form_named(op.get<std::string>("normalization_form"));
+  return DType::string;
+}
+
+Array normalize(const Op& op, const Array& strings) {
+  if (is_ascii(characters_of(strings))) return strings;
+  const NormalForm form = normal_form_named(op.get<std::string>("normalization_form"));
+  return map_strings(strings, [=](std::string_view text) { return normalized(text, form); });
 }
 
 Array strip(const Op& /*op*/, const Array& strings) { return map_strings(strings, stripped); }
 
-Array length(const Op& /*op*/, const Array& strings) {
-  return map_strings(strings, [](std::string_view text) {
-    if (!std::in_range<int32_t>(text.size())) {
-      throw data_error("the length {} is out of range for int32", text.size());
-    }
-    return static_cast<int32_t>(text.size());
+DType length_dtype(const Op& op) {
+  counts_characters(op);
+  return DType::int32;
+}
+
+Array length(const Op& op, const Array& strings) {
+  return map_strings(strings, [by_character = counts_characters(op)](std::string_view text) {
+    const int64_t size = by_character ? character_count(text) : std::ssize(text);
+    if (!std::in_range<int32_t>(size))
+      throw data_error("the length {} is out of range for int32", size);
+    return static_cast<int32_t>(size);
   });
+}
+
+Array starts_with(const Op& op, const Array& strings) {
+  return map_strings(strings, [prefix = std::string_view(op.get<std::string>("prefix"))](
+                                  std::string_view text) { return text.starts_with(prefix); });
+}
+
+Array ends_with(const Op& op, const Array& strings) {
+  return map_strings(strings, [suffix = std::string_view(op.get<std::string>("suffix"))](
+                                  std::string_view text) { return text.ends_with(suffix); });
 }
 
 DType bucket_dtype(const Op& op) {
@@ -39,10 +76,23 @@ Array hash_bucket(const Op& op, const Array& strings) {
 }
 
 [[gnu::constructor(kDefineOps)]] void define() {
-  define_op(string_op("strings.lower", always(DType::string), lower));
-  define_op(string_op("strings.strip", always(DType::string), strip));
-  define_op(string_op("strings.length", always(DType::int32), length));
-  define_op(string_op("strings.to_hash_bucket_fast", bucket_dtype, hash_bucket));
+  define_string_op("strings.lower(input: tensor[string], encoding: str = '')",
+                   "Changes ASCII letters only, unless `encoding` is 'utf-8'.", lower_dtype, lower);
+  define_string_op("strings.normalize(input: tensor[string], normalization_form: str = 'NFKC')",
+                   "UTF-8 in the Unicode normal form NFC, NFD, NFKC or NFKD.", normalized_dtype,
+                   normalize);
+  define_string_op("strings.strip(input: tensor[string])",
+                   "Without ASCII white space at either end.", always(DType::string), strip);
+  define_string_op("strings.length(input: tensor[string], unit: str = 'BYTE')",
+                   "As int32, in bytes or, for the unit 'UTF8_CHAR', in characters.", length_dtype,
+                   length);
+  define_string_op("strings.starts_with(input: tensor[string], prefix: str)",
+                   "Whether each string starts with these bytes.", always(DType::boolean),
+                   starts_with);
+  define_string_op("strings.ends_with(input: tensor[string], suffix: str)",
+                   "Whether each string ends with these bytes.", always(DType::boolean), ends_with);
+  define_string_op("strings.to_hash_bucket_fast(input: tensor[string], num_buckets: int)",
+                   "TensorFlow's very ids, as int64.", bucket_dtype, hash_bucket);
 }
 
 }  // namespace

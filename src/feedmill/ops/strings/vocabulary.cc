@@ -31,6 +31,8 @@ class Table : public Resource {
                        options_.num_oov_buckets, name_of(dtype()));
   }
 
+  const Array& tokens() const { return tokens_; }
+  const VocabularyOptions& options() const { return options_; }
   DType dtype() const { return options_.dtype; }
 
   int64_t id_of(const Array& strings, int64_t index) const {
@@ -47,11 +49,11 @@ class Table : public Resource {
     return options_.first_id + tokens_.size() + bucket;
   }
 
-  std::string_view token_of(int64_t id) const {
+  int64_t place_of(int64_t id) const {
     if (id < options_.first_id || id >= options_.first_id + tokens_.size()) {
       throw data_error("no token has the id {}", id);
     }
-    return tokens_.string_at(id - options_.first_id);
+    return id - options_.first_id;
   }
 
  private:
@@ -73,41 +75,37 @@ class Table : public Resource {
 };
 
 Array lookup(const Op& op, const Array& tokens) {
-  const auto table = op.resource<Table>("table");
-  Array ids = Array::allocate(DType::int64, tokens.size());
-  for (int64_t i = 0; i < tokens.size(); ++i)
-    ids.mutable_data<int64_t>()[i] = table->id_of(tokens, i);
-  return cast_values(std::move(ids), table->dtype());
+  const auto table = op.resource<Table>("self");
+  return cast_values(tabulate(tokens.size(), [&](int64_t i) { return table->id_of(tokens, i); }),
+                     table->dtype());
 }
 
-ElementSpec reverse_rule(const Op& /*op*/, std::span<const Spec> args) {
+ElementSpec reverse_rule(const Op& /*op*/, Specs args) {
   expect_integers(args[0], "ids");
   return with_dtype(args[0], DType::string);
 }
 
 Columns reverse_kernel(const Call& call) {
-  const auto table = call.op.resource<Table>("table");
+  const auto table = call.op.resource<Table>("self");
   Array& values = call.args[0].parts[0].values;
-  const Array ids = cast_values(values, DType::int64);
-  ArrayBuilder tokens(DType::string, ids.size());
-  for (const int64_t id : Dims(ids.data<int64_t>(), ids.size())) {
-    tokens.append_string(table->token_of(id));
-  }
-  values = tokens.finish();
+  const Array ids = as_int64(values);
+  values = take(table->tokens(), integers_of(tabulate(ids.size(), [&](int64_t i) {
+                  return table->place_of(integers_of(ids)[i]);
+                })));
   return std::move(call.args[0]);
 }
 
 [[gnu::constructor(kDefineOps)]] void define() {
-  define_op(string_op(
-      "Vocabulary.lookup", [](const Op& op) { return op.resource<Table>("table")->dtype(); },
-      lookup));
-  define_op({"Vocabulary.reverse_lookup", reverse_rule, reverse_kernel, {DType::int64}});
+  define_string_op(
+      "Vocabulary.lookup(self: object, tokens: tensor[string])", "The id of each token.",
+      [](const Op& op) { return op.resource<Table>("self")->dtype(); }, lookup);
+  define_op("Vocabulary.reverse_lookup(self: object, ids: tensor[int64])",
+            "The token of each id. An id without one is an error.", reverse_rule, reverse_kernel);
 }
 
 }  // namespace
 
-Vocabulary::Vocabulary(const Tensor& tokens, const VocabularyOptions& options)
-    : size_(tokens.size()) {
+Vocabulary::Vocabulary(const Tensor& tokens, const VocabularyOptions& options) {
   with_context("Vocabulary", [&] {
     const Value strings = convert(tokens, DType::string);
     expect_rank(strings.spec(), 1, "tokens");
@@ -128,6 +126,18 @@ Vocabulary Vocabulary::from_file(const std::string& path, const VocabularyOption
   }
   return with_context(path,
                       [&] { return Vocabulary(Tensor(lines.slice(0, count), {count}), options); });
+}
+
+std::optional<Vocabulary> Vocabulary::with_table(const std::shared_ptr<Resource>& table) {
+  Vocabulary vocabulary;
+  vocabulary.table_ = std::dynamic_pointer_cast<Table>(table);
+  return vocabulary.table_ ? std::optional(vocabulary) : std::nullopt;
+}
+
+const Array& Vocabulary::tokens() const { return static_cast<const Table&>(*table_).tokens(); }
+
+const VocabularyOptions& Vocabulary::options() const {
+  return static_cast<const Table&>(*table_).options();
 }
 
 }  // namespace feedmill

@@ -1,6 +1,5 @@
 #pragma once
-
-#include "feedmill/ops/expr.h"
+#include "feedmill/ops/function.h"
 
 namespace feedmill {
 
@@ -21,22 +20,28 @@ class Vocabulary {
   /// One token a line, less trailing white space. Only the last lines may be blank.
   static Vocabulary from_file(const std::string& path, const VocabularyOptions& options = {});
 
+  /// The vocabulary whose `table()` that is, if any.
+  static std::optional<Vocabulary> with_table(const std::shared_ptr<Resource>& table);
+
   /// The number of tokens.
-  int64_t size() const { return size_; }
+  int64_t size() const { return tokens().size(); }
+  const Array& tokens() const;
+  const VocabularyOptions& options() const;
   const std::shared_ptr<Resource>& table() const { return table_; }
 
   template <class X>
   auto lookup(const X& tokens) const {
-    return call(Op("Vocabulary.lookup", {{"table", table_}}), tokens);
+    return Function<2>{"Vocabulary.lookup"}(table_, tokens);
   }
   /// An id without a token is an error.
   template <class X>
   auto reverse_lookup(const X& ids) const {
-    return call(Op("Vocabulary.reverse_lookup", {{"table", table_}}), ids);
+    return Function<2>{"Vocabulary.reverse_lookup"}(table_, ids);
   }
 
  private:
-  int64_t size_;
+  Vocabulary() = default;
+
   std::shared_ptr<Resource> table_;
 };
 

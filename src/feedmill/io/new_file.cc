@@ -1,0 +1,59 @@
+#include "feedmill/io/new_file.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <filesystem>
+#include <random>
+
+#include "feedmill/io/local_file.h"
+
+namespace feedmill {
+
+NewFile::NewFile(std::string path) : path_(std::move(path)) {
+  std::random_device random;
+  const std::filesystem::path folder = std::filesystem::absolute(path_).parent_path();
+  temporary_path_ = folder / fmt::format(".feedmill-{:08x}{:08x}.tmp", random(), random());
+  // A file without a name goes even with a process that is killed. Network file systems have none.
+  descriptor_ = open(folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+  has_name_ = descriptor_ < 0;
+  if (has_name_)
+    descriptor_ = open(temporary_path_.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
+  check(descriptor_ >= 0, "create");
+}
+
+NewFile::~NewFile() {
+  close(descriptor_);
+  if (has_name_) unlink(temporary_path_.c_str());
+}
+
+void NewFile::write(std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t written = TEMP_FAILURE_RETRY(::write(descriptor_, bytes.data(), bytes.size()));
+    check(written >= 0, "write");
+    bytes.remove_prefix(written);
+  }
+}
+
+void NewFile::publish() {
+  check(fsync(descriptor_) == 0, "write");
+  if (!has_name_) {
+    const std::string nameless = fmt::format("/proc/self/fd/{}", descriptor_);
+    check(linkat(AT_FDCWD, nameless.c_str(), AT_FDCWD, temporary_path_.c_str(),
+                 AT_SYMLINK_FOLLOW) == 0,
+          "publish");
+    has_name_ = true;
+  }
+  check(rename(temporary_path_.c_str(), path_.c_str()) == 0, "publish");
+  has_name_ = false;
+}
+
+void NewFile::check(bool succeeded, std::string_view action) const {
+  if (succeeded) return;
+  Error error = file_error(action);
+  error.add_context(path_);
+  error.set_path(path_);
+  throw error;
+}
+
+}  // namespace feedmill

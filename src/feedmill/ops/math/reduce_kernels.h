@@ -1,0 +1,27 @@
+#pragma once
+
+#include "feedmill/ops/ragged/axis.h"
+
+namespace feedmill {
+
+enum class Reduction : uint8_t { sum, prod, min, max };
+
+/// The loops of one reduction for one dtype. They work on the runs from `begin` up to `end`, in an
+/// order that does not depend on the CPU. NaN wins in a minimum or maximum.
+struct ReduceLoops {
+  DType result = DType::boolean;  ///< 64 bits for sums and products, and else the input's.
+  /// Writes what no values reduce to: 0, 1, or the dtype's last value, which may be infinite.
+  void (*clear)(void* out, int64_t count) = nullptr;
+  /// Reduces each run to one value.
+  void (*collapse)(const void* in, const Axis& runs, int64_t begin, int64_t end,
+                   void* out) = nullptr;
+  /// Combines each run, value by value, with the output from `places[run]` on, unless that is
+  /// negative.
+  void (*fold)(const void* in, const Axis& runs, int64_t begin, int64_t end, const int64_t* places,
+               void* out) = nullptr;
+};
+
+/// Takes uint8, int32, int64, uint64, float32, float64 and, for sums and products, complex128.
+ReduceLoops reduce_loops(Reduction reduction, DType dtype);
+
+}  // namespace feedmill

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "feedmill/runtime/error.h"
+
+namespace feedmill {
+
+/// What surrounds a stored message: a magic word and a version before it, and a checksum after.
+struct Envelope {
+  std::string_view magic;
+  uint8_t version;
+  std::string_view subject;  ///< For errors, as "the state".
+
+  /// What to append the message to.
+  std::string header() const { return std::string(magic) + static_cast<char>(version); }
+  static std::string sealed(std::string header_and_message);
+
+  /// The message. Throws, naming the cause, on bytes that are damaged or too new.
+  std::string_view open(std::string_view bytes) const;
+  Error damaged(std::string_view cause) const {
+    return data_error("{} is damaged: {}", subject, cause);
+  }
+};
+
+/// The keys of protobuf fields, as protozero's `tag_and_type` gives them. It asserts on a wrong
+/// wire type, so readers compare whole keys.
+namespace wire {
+constexpr uint32_t number(uint32_t field) { return field << 3; }
+constexpr uint32_t fixed64(uint32_t field) { return field << 3 | 1; }
+constexpr uint32_t nested(uint32_t field) { return field << 3 | 2; }
+}  // namespace wire
+
+}  // namespace feedmill
