@@ -254,9 +254,11 @@ SPARSE = {
     ),
     "sparse.retain": Case(ALL, lambda m, i: m.sparse.retain(i.a, i.keep)),
     "sparse.fill_empty_rows": Case(ALL, lambda m, i: m.sparse.fill_empty_rows(i.gaps, i.zero)),
-    "sparse.cross": Case(INTEGERS + STRINGS, lambda m, i: m.sparse.cross([i.a, i.column])),
+    "sparse.cross": Case(
+        INTEGERS + STRINGS, lambda m, i: m.sparse.cross([i.a, m.constant(i.column)])
+    ),
     "sparse.cross_hashed": Case(
-        INTEGERS + STRINGS, lambda m, i: m.sparse.cross_hashed([i.a, i.column], 1000)
+        INTEGERS + STRINGS, lambda m, i: m.sparse.cross_hashed([i.a, m.constant(i.column)], 1000)
     ),
     "sparse.add": Case(
         NUMBERS, lambda m, i: m.sparse.add(i.a, i.b), scipy=lambda i: i.csr_a + i.csr_b

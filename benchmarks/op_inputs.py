@@ -3,6 +3,7 @@
 from functools import cached_property
 from typing import Any
 
+import feedmill as fm
 import numpy as np
 import scipy.sparse
 
@@ -22,7 +23,8 @@ class Inputs:
         """Read-only, as TensorFlow's tensors are. Strings are a NumPy array for both libraries."""
         array = np.ascontiguousarray(array)
         array.flags.writeable = False
-        return array if array.dtype == object else self.library.constant(array)
+        is_kept = array.dtype == object or self.library is fm
+        return array if is_kept else self.library.constant(array)
 
     def _integers(self, seed: int, limit: int, *shape: int) -> Any:
         return np.random.default_rng(seed).integers(limit, size=shape)

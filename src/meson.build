@@ -71,6 +71,7 @@ sources = files(
   'feedmill/ops/ragged/axis.cc',
   'feedmill/ops/ragged/broadcast.cc',
   'feedmill/ops/ragged/construct.cc',
+  'feedmill/ops/ragged/copy_runs.cc',
   'feedmill/ops/ragged/dynamic_shape.cc',
   'feedmill/ops/ragged/members.cc',
   'feedmill/ops/ragged/overlay.cc',
@@ -167,7 +168,7 @@ feedmill_library = static_library(
   'feedmill',
   sources,
   # Unless asked, g++ at -O2 vectorizes only loops whose length it knows.
-  cpp_args: ['-ftree-vectorize', '-fno-math-errno'],
+  cpp_args: ['-ftree-vectorize', '-fno-math-errno', '-fno-trapping-math'],
   dependencies: public_dependencies + private_dependencies,
   gnu_symbol_visibility: 'hidden',
   pic: true,

@@ -76,8 +76,8 @@ class SharedPool {
   size_t next_to_evict_ = 0;
 };
 
-/// The few allocations above the size classes that were freed last. The kernel may take their pages
-/// back at any time, and those that lie unused for long are freed at the next call.
+/// The few allocations above the size classes that were freed last. The kernel may take the pages
+/// of all but the latest back, and those that lie unused for long are freed at the next call.
 class LargePool {
  public:
   std::optional<Allocation> take(size_t bytes) {
@@ -99,11 +99,17 @@ class LargePool {
   }
 
   void put(Allocation allocation) {
-    madvise(allocation.memory, allocation.capacity, MADV_FREE);
     const std::lock_guard lock(mutex_);
     kept_.push_back({allocation, Clock::now()});
     bytes_ += allocation.capacity;
     evict();
+    size_t newer = 0;
+    for (auto at = kept_.rbegin(); at != kept_.rend(); ++at) {
+      newer += at->allocation.capacity;
+      // The advice costs as much as writing the pages once.
+      if (newer > kPooledBytes && !std::exchange(at->is_offered, true))
+        madvise(at->allocation.memory, at->allocation.capacity, MADV_FREE);
+    }
   }
 
  private:
@@ -111,6 +117,7 @@ class LargePool {
   struct Kept {
     Allocation allocation;
     Clock::time_point since;
+    bool is_offered = false;
   };
 
   void evict() {

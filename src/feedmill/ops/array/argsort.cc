@@ -23,6 +23,26 @@ auto rank_of(T value) {
   }
 }
 
+constexpr int64_t kShortRun = 32;
+
+/// A value's place is the number of those before it. Counting them takes no branch.
+template <class T, class Bits>
+void order_by_counting(const T* in, int32_t count, Bits flip, int32_t* out) {
+  std::array<Bits, kShortRun> ranks;
+  for (int32_t i = 0; i < count; ++i) ranks[i] = rank_of(in[i]) ^ flip;
+  std::array<int32_t, kShortRun> places{};
+  for (int32_t i = 1; i < count; ++i) {
+    int32_t place = 0;
+    for (int32_t j = 0; j < i; ++j) {
+      const int32_t is_before = ranks[j] <= ranks[i] ? 1 : 0;
+      place += is_before;
+      places[j] += 1 - is_before;
+    }
+    places[i] = place;
+  }
+  for (int32_t i = 0; i < count; ++i) out[places[i]] = i;
+}
+
 /// Sorts keys with a value's rank in the high half and its place in the low one.
 template <class T>
 Array order_of_runs(const Array& given, const Axis& runs, bool descending) {
@@ -42,10 +62,15 @@ Array order_of_runs(const Array& given, const Axis& runs, bool descending) {
                  for (int64_t run = begin; run < end; ++run) {
                    const std::span keys(memory.data<Key>(), runs.count(run));
                    const T* in = values.data<T>() + runs.begin(run);
+                   int32_t* out = order.mutable_data<int32_t>() + runs.begin(run);
+                   if (runs.count(run) <= kShortRun) {
+                     order_by_counting(in, static_cast<int32_t>(runs.count(run)), flip, out);
+                     continue;
+                   }
                    for (size_t i = 0; i < keys.size(); ++i)
                      keys[i] = (Key{rank_of(in[i]) ^ flip} << (8 * sizeof(T))) | i;
                    sort_keys(keys);
-                   int32_t* out = order.mutable_data<int32_t>() + runs.begin(run);
+
                    for (const Key key : keys) *out++ = static_cast<int32_t>(key);
                  }
                });

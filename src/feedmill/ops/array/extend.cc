@@ -1,5 +1,6 @@
 // The ops that repeat, rotate or pad the items along each axis in turn.
 
+#include "feedmill/ops/array/pad_rows.h"
 #include "feedmill/ops/array/shapes.h"
 #include "feedmill/ops/ragged/rearrange.h"
 #include "feedmill/ops/strings/ascii.h"
@@ -121,41 +122,50 @@ ElementSpec pad_rule(const Op& op, Specs args) {
   return result;
 }
 
-Tree pad(const Call& call) {
-  Tree tree = tree_of(call.args[0]);
-  const DenseColumn paddings = *call.integers("paddings");
-  const auto& mode = call.op.prepared<PadMode>();
+/// `skipped` items at each edge are not repeated.
+Tree mirrored(Tree tree, const DenseColumn& paddings, int64_t skipped) {
   for (int64_t axis = tree.rank() - 1; axis >= 0; --axis) {
     if (is_neutral(paddings, 2 * axis, 2, 0, 2 * tree.rank(), "paddings")) continue;
     const Axis& own = tree.axes[axis];
     Frame frame = tree.outer(axis);
     frame.add_resized(own, [&](int64_t row, int64_t size) {
       const Dims sides = paddings.integers(row).subspan(2 * axis, 2);
-      const int64_t most = std::max<int64_t>(size - mode.skipped, 0);
-      if (mode.mirrors && std::max(sides[0], sides[1]) > most) {
+      const int64_t most = std::max<int64_t>(size - skipped, 0);
+      if (std::max(sides[0], sides[1]) > most) {
         throw argument_error("paddings {} exceed the {} items that axis {} has to mirror",
                              to_string(sides), most, axis);
       }
-      return checked_add(size, checked_add(sides[0], sides[1]));
+      return size + sides[0] + sides[1];
     });
-    Frame item{tree.rows};
-    for (const Axis& inner : std::span(tree.axes).subspan(axis + 1))
-      item.add_dense([&](int64_t row) { return inner.size_in(row); });
-    const Tree filler = filled(std::move(item), call.fill_values("constant_values"));
-    tree = rearrange_children(
-        std::move(frame), std::array{Nodes(tree, axis + 1), Nodes(filler, 0)},
-        [&](int64_t row, int64_t parent, Picker& picker) {
-          const int64_t* sides = paddings.row_data<int64_t>(row) + 2 * axis;
-          const int64_t first = own.begin(parent);
-          const int64_t count = own.count(parent);
-          mode.mirrors ? picker.add(0, first + sides[0] - 1 + mode.skipped, sides[0], -1)
-                       : picker.add(1, row, sides[0], 0);
-          picker.add(0, first, count);
-          mode.mirrors ? picker.add(0, first + count - 1 - mode.skipped, sides[1], -1)
-                       : picker.add(1, row, sides[1], 0);
-        });
+    tree = rearrange_children(std::move(frame), std::array{Nodes(tree, axis + 1)},
+                              [&](int64_t row, int64_t parent, Picker& picker) {
+                                const int64_t* sides = paddings.row_data<int64_t>(row) + 2 * axis;
+                                const int64_t first = own.begin(parent);
+                                const int64_t count = own.count(parent);
+                                picker.add(0, first + sides[0] - 1 + skipped, sides[0], -1);
+                                picker.add(0, first, count);
+                                picker.add(0, first + count - 1 - skipped, sides[1], -1);
+                              });
   }
   return tree;
+}
+
+Columns pad(const Call& call) {
+  const Column& input = call.args[0];
+  const DenseColumn paddings = *call.integers("paddings");
+  const auto& mode = call.op.prepared<PadMode>();
+  if (mode.mirrors) return column_of(mirrored(tree_of(input), paddings, mode.skipped), 0);
+  if (is_neutral(paddings, 0, 2 * input.rank(), 0, 2 * input.rank(), "paddings")) return input;
+  Frame frame{call.rows};
+  for (int64_t axis = 0; axis < input.rank(); ++axis) {
+    frame.add_dense([&](int64_t row) {
+      const Dims sides = paddings.integers(row).subspan(2 * axis, 2);
+      return checked_add(input.stored().layout.dim(row, axis), checked_add(sides[0], sides[1]));
+    });
+  }
+  const Layout shapes = dense_layout_of(frame);
+  return DenseColumn{shapes,
+                     pad_rows(input, shapes, call.fill_values("constant_values"), {&paddings})};
 }
 
 [[gnu::constructor(kDefineOps)]] void define() {
@@ -170,7 +180,7 @@ Tree pad(const Call& call) {
       "Adds `paddings[axis]`, two counts, before and after each axis of a dense value: "
       "`constant_values` or zeros, or the items mirrored with (SYMMETRIC) or without (REFLECT) the "
       "edge.",
-      pad_rule, tree_kernel(pad))
+      pad_rule, pad)
       .prepare = [](const Op& op) { return std::make_shared<PadMode>(op); };
 }
 

@@ -115,21 +115,42 @@ Tree range(const Call& call) {
   return dtype == DType::float64 ? range_of<double>(call) : range_of<float>(call);
 }
 
-/// One more axis, along which each value of `numbers` turns on the places in `places(number)`.
-template <class Places>
+/// One more axis, along which each of `numbers` turns on that place or, for a prefix, those before.
+/// Each line is a window on one pattern: off, on once and off; or on, then off.
 Tree switched_on(Tree numbers, const RowSize& size, const DenseColumn& off, const DenseColumn& on,
-                 const Places& places) {
+                 bool is_prefix) {
   numbers.add_dense(size);
   const Axis last = numbers.axes.back();
+  const bool is_shared = off.layout.is_repeated() && on.layout.is_repeated();
+  int64_t longest = 0;
+  for (int64_t row = 0; row < numbers.rows && numbers.leaves() > 0; ++row)
+    longest = std::max(longest, last.size_in(row));
+  const auto line = [&](int64_t row) {
+    return is_shared ? longest : std::min(longest, last.size_in(row));
+  };
+  Frame frame{is_shared ? 1 : numbers.rows};
+  frame.add_dense([&](int64_t row) {
+    return is_prefix ? checked_multiply(line(row), 2)
+                     : checked_add(checked_multiply(line(row), 2), 1);
+  });
+  const Tree patterns =
+      rearrange_children(std::move(frame), std::array{Nodes(off.values), Nodes(on.values)},
+                         [&](int64_t row, int64_t, Picker& picker) {
+                           if (!is_prefix) picker.add(0, off.layout.begin(row), line(row), 0);
+                           picker.add(1, on.layout.begin(row), is_prefix ? line(row) : 1, 0);
+                           picker.add(0, off.layout.begin(row), line(row), 0);
+                         });
   const Dims all = integers_of(numbers.values);
-  return rearrange_children(numbers, std::array{Nodes(off.values), Nodes(on.values)},
-                            [&](int64_t row, int64_t parent, Picker& picker) {
-                              const int64_t count = last.count(parent);
-                              const auto [begin, end] = places(all[parent], count);
-                              picker.add(0, off.layout.begin(row), begin, 0);
-                              picker.add(1, on.layout.begin(row), end - begin, 0);
-                              picker.add(0, off.layout.begin(row), count - end, 0);
-                            });
+  return rearrange_children(
+      numbers, std::array{Nodes(patterns.values)},
+      [&](int64_t row, int64_t parent, Picker& picker) {
+        const int64_t count = last.count(parent);
+        const int64_t number = all[parent];
+        const int64_t shift = is_prefix ? std::clamp<int64_t>(number, 0, count)
+                              : number >= 0 && number < count ? number
+                                                              : count;
+        picker.add(0, patterns.axes[0].begin(patterns.root(row)) + line(row) - shift, count);
+      });
 }
 
 Tree integer_tree_of(const Column& column) {
@@ -168,9 +189,7 @@ Columns one_hot(const Call& call) {
       integer_tree_of(indices), [&](int64_t row) { return depth.integer(row); },
       call.fill_values("off_value"),
       on != nullptr ? on->stored() : constant_column(true, call.result.leaf().dtype, call.rows),
-      [](int64_t index, int64_t count) {
-        return index >= 0 && index < count ? std::pair(index, index + 1) : std::pair(count, count);
-      });
+      /*is_prefix=*/false);
   const int64_t axis = one_hot_axis(call.op, call.args[0].rank()) - call.args[0].ragged_rank();
   tree = transposed(tree, moving_axis(tree.rank(), tree.rank() - 1, axis));
   return call.args[0].with_stored(column_of(tree, 0).stored());
@@ -200,9 +219,7 @@ Tree sequence_mask(const Call& call) {
   };
   const DType dtype = call.result.leaf().dtype;
   return switched_on(lengths, size, constant_column(false, dtype, call.rows),
-                     constant_column(true, dtype, call.rows), [](int64_t length, int64_t count) {
-                       return std::pair(int64_t{0}, std::clamp<int64_t>(length, 0, count));
-                     });
+                     constant_column(true, dtype, call.rows), /*is_prefix=*/true);
 }
 
 [[gnu::constructor(kDefineOps)]] void define() {

@@ -151,13 +151,25 @@ Tree gather(const Call& call, bool wraps) {
       if (parent >= own.parents()) parent %= own.parents();
       const int64_t base = own.begin(parent);
       const int64_t size = own.count(parent);
-      for (const int64_t index : integers_of(numbers).subspan(first, last - first)) {
-        const int64_t place = wraps && index < 0 ? index + size : index;
+      for (const bool may_wrap = wraps;
+           const int64_t index : integers_of(numbers).subspan(first, last - first)) {
+        const int64_t place = may_wrap && index < 0 ? index + size : index;
         if (place < 0 || place >= size) throw out_of_range(index, size, axis);
         visit(base + place);
       }
     });
   };
+  if (axis == params.rank() - 1 && is_plain(params.values.dtype())) {
+    indices.values = Array::allocate(params.values.dtype(), numbers.size());
+    visit_word(item_size(params.values.dtype()), [&]<class Item>(Item) {
+      parallel_for(numbers.size(), [&](int64_t begin, int64_t end) {
+        Item* out = indices.values.mutable_data<Item>() + begin;
+        for_each_node(begin, end,
+                      [&out, in = params.values.data<Item>()](int64_t node) { *out++ = in[node]; });
+      });
+    });
+    return indices;
+  }
   const Axis each = Axis::uniform(numbers.size(), 1);
   return rearrange(indices, each, std::array{Nodes(params, axis + 1)},
                    [&](int64_t begin, int64_t end, Picker& picker) {

@@ -11,20 +11,30 @@ namespace {
 /// Picks the values of padded rows: source 0 is the tree's, and 1 the padding.
 struct Padder {
   const Frame& frame;
+  const Placement& placement;
+  const int64_t* paddings;
   int64_t padding;
   Picker& picker;
 
-  /// The items from `begin` up to `end` of a node's children along `axis`, which have `inner`
-  /// shape.
-  void pick(int64_t axis, int64_t node, int64_t begin, int64_t end, Dims inner) const {
-    const int64_t first = frame.axes[axis].begin(node);
-    const int64_t own_end = std::clamp(frame.axes[axis].count(node), begin, end);
-    if (inner.empty()) {
-      picker.add(0, own_end > begin ? first + begin : 0, own_end - begin);
+  /// The items from `begin` up to `end` of a node's padded children along `axis`. `shape` is the
+  /// padded one from that axis inward.
+  void pick(int64_t axis, int64_t node, int64_t begin, int64_t end, Dims shape) const {
+    const int64_t count = frame.axes[axis].count(node);
+    const bool ends_flush = count < shape[0] ? placement.pads_left : placement.cuts_left;
+    const int64_t lead = paddings != nullptr ? paddings[2 * axis]
+                         : ends_flush        ? shape[0] - count
+                                             : 0;
+    const int64_t first = frame.axes[axis].begin(node) - lead;
+    const int64_t own_begin = std::clamp(lead, begin, end);
+    const int64_t own_end = std::clamp(lead + count, begin, end);
+    if (shape.size() == 1) {
+      if (lead > 0) picker.add(1, padding, own_begin - begin, 0);
+      picker.add(0, own_end > own_begin ? first + own_begin : 0, own_end - own_begin);
       return picker.add(1, padding, end - own_end, 0);
     }
-    for (int64_t i = begin; i < own_end; ++i)
-      pick(axis + 1, first + i, 0, inner[0], inner.subspan(1));
+    const Dims inner = shape.subspan(1);
+    if (own_begin > begin) picker.add(1, padding, (own_begin - begin) * element_count(inner), 0);
+    for (int64_t i = own_begin; i < own_end; ++i) pick(axis + 1, first + i, 0, inner[0], inner);
     if (end > own_end) picker.add(1, padding, (end - own_end) * element_count(inner), 0);
   }
 };
@@ -66,7 +76,8 @@ Column pad_sparse(const Column& column, const Layout& groups, const Shape& padde
 
 }  // namespace
 
-Array pad_rows(const Column& column, const Layout& shapes, const DenseColumn& padding) {
+Array pad_rows(const Column& column, const Layout& shapes, const DenseColumn& padding,
+               const Placement& placement) {
   const Tree tree = tree_of(column);
   if (tree.rank() == 0) return tree.values;
   // The work is shared out by the items along the first axis. Those of empty rows do not count.
@@ -80,9 +91,13 @@ Array pad_rows(const Column& column, const Layout& shapes, const DenseColumn& pa
              items, items.axes[1], std::array{Nodes(tree.values), Nodes(padding.values)},
              [&](int64_t begin, int64_t end, Picker& picker) {
                by_row.for_each_share(begin, end, [&](int64_t row, int64_t first, int64_t last) {
-                 const Shape inner = tree.rank() == 1 ? Shape() : shapes.shape(row).from_axis(1);
-                 Padder{tree, padding.layout.begin(row), picker}.pick(
-                     0, row, first - by_row.begin(row), last - by_row.begin(row), inner);
+                 const Shape shape =
+                     tree.rank() == 1 ? Shape{by_row.count(row)} : shapes.shape(row);
+                 const int64_t* paddings = placement.paddings != nullptr
+                                               ? placement.paddings->row_data<int64_t>(row)
+                                               : nullptr;
+                 Padder{tree, placement, paddings, padding.layout.begin(row), picker}.pick(
+                     0, row, first - by_row.begin(row), last - by_row.begin(row), shape);
                });
              })
       .values;

@@ -19,10 +19,18 @@ template <Binary F, class T>
 HWY_INLINE T floored(T a, T b) {
   if constexpr (std::is_floating_point_v<T>) {
     if (F == Binary::floordiv) return std::floor(a / b);
-    const T remainder = std::fmod(a, b);
+    // In float64, the remainder of two float32s is exact unless their quotient is huge.
+    const double quotient = std::trunc(static_cast<double>(a) / b);
+    const bool is_exact = sizeof(T) == 4 && std::abs(quotient) < 0x1p28 && std::abs(b) < INFINITY;
+    const T remainder =
+        is_exact ? std::copysign(static_cast<T>(a - quotient * b), a) : std::fmod(a, b);
     return remainder != 0 && (remainder < 0) != (b < 0) ? remainder + b : remainder;
   } else {
     if (b == 0) throw data_error("{} is divided by zero", a);
+    if constexpr (sizeof(T) == 8) {  // Dividing 32 bits is quicker.
+      if ((static_cast<uint64_t>(a | b) >> 32) == 0)
+        return floored<F>(static_cast<uint32_t>(a), static_cast<uint32_t>(b));
+    }
     if constexpr (std::is_signed_v<T>) {
       if (b == -1) return F == Binary::floordiv ? static_cast<T>(0 - Wrapping<T>(a)) : 0;
       if (a % b != 0 && (a < 0) != (b < 0)) return F == Binary::floordiv ? a / b - 1 : a % b + b;
@@ -38,9 +46,12 @@ HWY_INLINE T power(T base, T exponent) {
       throw data_error("an integer cannot be raised to the negative power {}", exponent);
     }
     uint64_t result = 1;
-    for (uint64_t square = Wrapping<T>(base); exponent != 0; exponent >>= 1, square *= square) {
-      if ((exponent & 1) != 0) result *= square;
-    }
+    uint64_t square = Wrapping<T>(base);
+    do {  // Three bits at a time, so that small exponents take no branch.
+#pragma GCC unroll 3
+      for (int bit = 0; bit < 3; ++bit, exponent >>= 1, square *= square)
+        result *= 1 + (square - 1) * (exponent & 1);
+    } while (exponent != 0);
     return static_cast<T>(result);
   } else {
     return std::pow(base, exponent);

@@ -24,6 +24,15 @@ TileLoops between_casts(DType from, DType working, TileLoop loop, DType to) {
   return loops;
 }
 
+bool changes_nothing(Transcendental /*function*/, DType /*dtype*/) { return false; }
+
+bool changes_nothing(Unary function, DType dtype) {
+  if (function == Unary::real || function == Unary::conj)
+    return is_integer(dtype) || is_floating(dtype);
+  return is_integer(dtype) &&
+         (function == Unary::floor || function == Unary::ceil || function == Unary::round);
+}
+
 template <class Function>
 void define_unary(std::string_view name, Function function, std::string_view doc) {
   const auto result_of = [=](DType dtype) {
@@ -31,12 +40,14 @@ void define_unary(std::string_view name, Function function, std::string_view doc
     return raw == working_dtype(dtype) ? dtype : raw;
   };
   const auto rule = [=](const Op&, Specs args) -> ElementSpec {
+    if (changes_nothing(function, args[0].dtype)) return args[0];
     if (unary_loop(function, working_dtype(args[0].dtype)).run == nullptr)
       throw unsupported(args[0]);
     return with_dtype(args[0], result_of(args[0].dtype));
   };
   define_op(fmt::format("math.{}(x)", name), doc, rule)
       .tile_loops = [=](const Op&, DType dtype, std::span<const Array* const>) {
+    if (changes_nothing(function, dtype)) return TileLoops();
     const TypedLoop loop = unary_loop(function, working_dtype(dtype));
     return between_casts(dtype, working_dtype(dtype), {loop.result, loop.run}, result_of(dtype));
   };
@@ -110,6 +121,13 @@ Column combine_with_sparse(Binary function, const Column& a, const Column& b) {
 
 Column combine(Binary function, Column a, Column b, const Spec& result) {
   if (result.kind == Kind::sparse) return combine_with_sparse(function, a, b);
+  if (a.dtype() == DType::string && b.rank() == 0 && b.is_repeated()) {
+    Array& values = a.parts[0].values;
+    values = tabulate(values.size(), [&, other = b.stored().values.string_at(0)](int64_t i) {
+      return (values.string_at(i) == other) == (function == Binary::equal);
+    });
+    return a;
+  }
   std::array trees = {tree_of(a), tree_of(b)};
   a.parts.clear();  // The result may then reuse the memory.
   b.parts.clear();

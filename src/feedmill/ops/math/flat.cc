@@ -74,4 +74,29 @@ Array fold_runs(Reduction reduction, const Array& values, const Axis& runs, Dims
   return out;
 }
 
+Array scatter_values(Reduction reduction, const Array& values, int64_t count,
+                     const std::function<void(int64_t, int64_t, int64_t*)>& write_places) {
+  const Array in = reducible(values);
+  const ReduceLoops loops = reduce_loops(reduction, in.dtype());
+  // Each piece has a result of its own. Their number does not depend on the threads.
+  const int64_t pieces = std::clamp<int64_t>(in.size() / 16 / std::max(count, kGrain / 16), 1, 4);
+  Array out = Array::allocate(loops.result, checked_multiply(pieces, count));
+  for_each_part(pieces, [&](int64_t piece) {
+    std::byte* const own = out.slice(piece * count, count).mutable_data();
+    loops.clear(own, count);
+    std::array<int64_t, 1024> places;
+    for (int64_t begin = part_begin(piece, pieces, in.size()),
+                 end = part_begin(piece + 1, pieces, in.size());
+         begin < end; begin += std::ssize(places)) {
+      const int64_t size = std::min(end - begin, std::ssize(places));
+      write_places(begin, begin + size, places.data());
+      loops.fold(in.data() + begin * item_size(in.dtype()), Axis::uniform(size, 1), 0, size,
+                 places.data(), own);
+    }
+  });
+  if (pieces == 1) return out;
+  return fold_runs(reduction, out, Axis::uniform(pieces, count), std::vector<int64_t>(pieces),
+                   Axis::uniform(1, pieces), count);
+}
+
 }  // namespace feedmill

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "feedmill/ops/math/kernels.h"
 #include "feedmill/ops/math/reduce_kernels.h"
 #include "feedmill/tensor/array.h"
@@ -27,5 +29,11 @@ Array collapse_runs(Reduction reduction, const Array& values, const Axis& runs);
 /// Runs of different `groups` must not meet there.
 Array fold_runs(Reduction reduction, const Array& values, const Axis& runs, Dims places,
                 const Axis& groups, int64_t count);
+
+/// `count` values, with each of `values` combined into the one at its place. `write_places(begin,
+/// end, out)` tells those for some values, on any thread.
+Array scatter_values(
+    Reduction reduction, const Array& values, int64_t count,
+    const std::function<void(int64_t begin, int64_t end, int64_t* out)>& write_places);
 
 }  // namespace feedmill

@@ -45,6 +45,14 @@ struct Reducer {
     std::fill_n(static_cast<Result*>(out), count, neutral());
   }
 
+  /// A minimum or maximum may see a value twice, so short runs of bytes need no scalar tail.
+  static constexpr int64_t kOverlap = R >= Reduction::min && sizeof(T) == 1 ? 16 : 0;
+
+  static HWY_INLINE void fold_overlapping(const T* HWY_RESTRICT from, Result* HWY_RESTRICT to) {
+#pragma GCC unroll 1
+    for (int64_t i = 0; i < kOverlap; ++i) to[i] = combine(to[i], from[i]);
+  }
+
   /// The compiler may reorder integers itself. Floats go to a fixed number of lanes.
   static HWY_INLINE Result reduced(const T* in, int64_t count) {
     Result result = neutral();
@@ -62,6 +70,16 @@ struct Reducer {
         for (int64_t lane = 0; lane < 4; ++lane)
           lanes[lane] = combine(lanes[lane], lanes[lane + 4]);
         result = combine(combine(lanes[0], lanes[2]), combine(lanes[1], lanes[3]));
+      }
+    }
+    if constexpr (kOverlap > 0) {
+      if (count >= kOverlap) {
+        std::array<Result, kOverlap> lanes;
+        std::copy_n(in + count - kOverlap, kOverlap, lanes.begin());
+        for (; i + kOverlap < count; i += kOverlap) fold_overlapping(in + i, lanes.data());
+#pragma GCC unroll 1
+        for (const Result lane : lanes) result = combine(result, lane);
+        return result;
       }
     }
     for (; i < count; ++i) result = combine(result, in[i]);
@@ -89,7 +107,12 @@ struct Reducer {
       if (places[run] < 0) continue;
       const T* HWY_RESTRICT from = in + runs.begin(run);
       Result* HWY_RESTRICT to = out + places[run];
-      for (int64_t i = 0, count = runs.count(run); i < count; ++i) to[i] = combine(to[i], from[i]);
+      const int64_t count = runs.count(run);
+      int64_t i = 0;
+      if (kOverlap > 0 && count < 4 * kOverlap) {  // Too short for the vectors of the loop below.
+        for (; i + kOverlap <= count; i += kOverlap) fold_overlapping(from + i, to + i);
+      }
+      for (; i < count; ++i) to[i] = combine(to[i], from[i]);
     }
   }
 

@@ -12,8 +12,6 @@
 HWY_BEFORE_NAMESPACE();
 namespace feedmill::HWY_NAMESPACE {
 
-namespace hn = hwy::HWY_NAMESPACE;
-
 template <class T>
 HWY_INLINE T negated(T x) {
   return static_cast<T>(-static_cast<Wrapping<T>>(x));
@@ -37,6 +35,12 @@ HWY_INLINE auto result_of(T x) {
     return T{1} / x;
   } else if constexpr (F == Unary::logical_not) {
     return x == 0;
+  } else if constexpr (F == Unary::floor) {
+    return std::floor(x);
+  } else if constexpr (F == Unary::ceil) {
+    return std::ceil(x);
+  } else if constexpr (F == Unary::round) {
+    return std::nearbyint(x);
   } else if constexpr (F == Unary::sqrt) {
     return std::sqrt(x);
   } else if constexpr (F == Unary::rsqrt) {
@@ -49,8 +53,6 @@ HWY_INLINE auto result_of(T x) {
     return std::abs(x) == INFINITY;
   } else if constexpr (F == Unary::is_finite) {
     return std::abs(x) < INFINITY;
-  } else if constexpr (!kIsComplex<T>) {
-    return x;  // The real part, the conjugate, or an integer rounded.
   } else if constexpr (F == Unary::conj) {
     return std::conj(x);
   } else {
@@ -63,27 +65,6 @@ void loop(const void* in, void* out, int64_t count) {
   using Result = decltype(result_of<F>(T{}));
   for (int64_t i = 0; i < count; ++i)
     static_cast<Result*>(out)[i] = result_of<F>(static_cast<const T*>(in)[i]);
-}
-
-/// g++ vectorizes no rounding unless it may change which exceptions are raised.
-template <Unary F, class T>
-void rounding_loop(const void* input, void* output, int64_t count) {
-  const auto* in = static_cast<const T*>(input);
-  auto* out = static_cast<T*>(output);
-  const hn::ScalableTag<T> d;
-  const auto lanes = static_cast<int64_t>(hn::Lanes(d));
-  int64_t i = 0;
-  for (; lanes > 1 && i + lanes <= count; i += lanes) {
-    const auto x = hn::LoadU(d, in + i);
-    hn::StoreU(F == Unary::floor  ? hn::Floor(x)
-               : F == Unary::ceil ? hn::Ceil(x)
-                                  : hn::Round(x),
-               d, out + i);
-  }
-  for (; i < count; ++i)
-    out[i] = F == Unary::floor  ? std::floor(in[i])
-             : F == Unary::ceil ? std::ceil(in[i])
-                                : std::nearbyint(in[i]);
 }
 
 template <class T, Unary... Functions>
@@ -99,19 +80,15 @@ TypedLoop one_of(Unary function) {
 template <class T>
 TypedLoop loop_for(Unary function) {
   using enum Unary;
-  if constexpr (std::is_floating_point_v<T>) {
-    if (function == floor) return {rounding_loop<floor, T>, dtype_of<T>()};
-    if (function == ceil) return {rounding_loop<ceil, T>, dtype_of<T>()};
-    if (function == round) return {rounding_loop<round, T>, dtype_of<T>()};
-    if (function >= is_nan) return one_of<T, is_nan, is_inf, is_finite>(function);
-  }
-  if constexpr (std::is_integral_v<T>) {
-    if (function == floor || function == ceil || function == round) function = real;
-  } else if (const TypedLoop found = one_of<T, reciprocal, sqrt, rsqrt>(function);
-             found.run != nullptr) {
-    return found;
-  }
-  return one_of<T, negative, abs, sign, square, real, imag, conj>(function);
+  TypedLoop found = one_of<T, negative, abs, sign, square, imag>(function);
+  const auto add = [&](const TypedLoop& other) {
+    if (other.run != nullptr) found = other;
+  };
+  if constexpr (!std::is_integral_v<T>) add(one_of<T, reciprocal, sqrt, rsqrt>(function));
+  if constexpr (std::is_floating_point_v<T>)
+    add(one_of<T, floor, ceil, round, is_nan, is_inf, is_finite>(function));
+  if constexpr (kIsComplex<T>) add(one_of<T, real, conj>(function));
+  return found;
 }
 
 TypedLoop find_unary(Unary function, DType dtype) {

@@ -81,6 +81,8 @@ Tree stretch(const Tree& tree, int64_t axis, const Axis& target) {
   const Axis& own = tree.axes[axis];
   Frame frame = tree.outer(axis);
   frame.axes.push_back(target);
+  if (own.is_ragged() && target.is_ragged() && own.splits().data() == target.splits().data())
+    return tree;
   if (own.size() == 1) return spread(std::move(frame), axis, {tree, axis + 1});
   for (int64_t parent = 0; parent < own.parents(); ++parent) {
     if (own.count(parent) != 1 && own.count(parent) != target.count(parent)) {

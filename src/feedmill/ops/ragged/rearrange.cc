@@ -22,11 +22,6 @@ struct Level {
   Array splits = {};  // The result's, unless it is uniform.
 };
 
-struct Bytes {
-  const std::byte* data;
-  const std::byte* readable_end;
-};
-
 /// How picked nodes lead to bytes: through the levels, to items of `width` bytes.
 struct Plan {
   explicit Plan(std::span<const Nodes> sources) {
@@ -56,29 +51,9 @@ struct Plan {
   }
 
   std::vector<Level> levels;
-  std::vector<Bytes> bytes;  // By source.
+  std::vector<SourceBytes> bytes;  // By source.
   int64_t width;
 };
-
-template <size_t Width>
-void copy_words(const std::byte* from, int64_t step, int64_t count, std::byte* out) {
-  std::array<std::byte, Width> word;
-  if (step == 0) {
-    std::memcpy(&word, from, Width);
-    for (int64_t i = 0; i < count; ++i) std::memcpy(out + i * Width, &word, Width);
-  } else {
-    for (int64_t i = 0; i < count; ++i)
-      std::memcpy(out + i * Width, from + i * step * Width, Width);
-  }
-}
-
-void copy_items(const std::byte* from, int64_t step, int64_t count, int64_t width, std::byte* out) {
-  if (width == 1) return copy_words<1>(from, step, count, out);
-  if (width == 2) return copy_words<2>(from, step, count, out);
-  if (width == 4) return copy_words<4>(from, step, count, out);
-  if (width == 8) return copy_words<8>(from, step, count, out);
-  for (int64_t i = 0; i < count; ++i) std::memcpy(out + i * width, from + i * step * width, width);
-}
 
 /// Follows picked nodes down the levels. It counts what lies at each depth and, if it is given
 /// memory, writes the splits and the bytes.
@@ -123,38 +98,9 @@ class Copier final : public Picker {
       }
       *count++ = nodes;
     }
-    if (out_ != nullptr) copy(runs, out_ + *count * plan_.width);
+    if (out_ != nullptr)
+      copy_runs(runs, plan_.bytes.data(), plan_.width, out_ + *count * plan_.width, writable_end_);
     for (const Run& run : runs) *count += run.count;
-  }
-
-  void copy(std::span<const Run> runs, std::byte* out) const {
-    constexpr size_t kPrefetchDistance = 16;
-    const int64_t width = plan_.width;
-    const Bytes* const sources = plan_.bytes.data();
-    for (size_t i = 0; i < runs.size(); ++i) {
-      const Run& ahead = runs[std::min(i + kPrefetchDistance, runs.size() - 1)];
-      __builtin_prefetch(sources[ahead.source].data + ahead.first * width);
-      const Run& run = runs[i];
-      const std::byte* from = sources[run.source].data + run.first * width;
-      const int64_t bytes = run.count * width;
-      if (bytes > 16 * kGrain) {
-        parallel_for(run.count, bytes / 4, [&](int64_t begin, int64_t end) {
-          copy_exactly(from + begin * run.step * width, run.step, end - begin, out + begin * width);
-        });
-      } else if (run.step == 1 &&
-                 bytes + Buffer::kSlack <=
-                     std::min(sources[run.source].readable_end - from, writable_end_ - out)) {
-        copy_with_slack(from, bytes, out);
-      } else if (bytes > 0) {
-        copy_exactly(from, run.step, run.count, out);
-      }
-      out += bytes;
-    }
-  }
-
-  void copy_exactly(const std::byte* from, int64_t step, int64_t count, std::byte* out) const {
-    step == 1 ? void(std::memcpy(out, from, count * plan_.width))
-              : copy_items(from, step, count, plan_.width, out);
   }
 
   Plan& plan_;
@@ -252,8 +198,10 @@ Tree spread(Frame frame, int64_t depth, const Nodes& source) {
   const Axis copies =
       nodes == 1 ? Axis::uniform(1, frame.leaves()) : frame.merged(depth, frame.rank());
   const Axis each = Axis::uniform(frame.leaves(), 1);
+  const bool is_hollow = source.axes.size() == 1 && source.axes[0].size() == 0;
   return rearrange(
       std::move(frame), each, std::array{source}, [&](int64_t begin, int64_t end, Picker& picker) {
+        if (is_hollow) return;
         copies.for_each_share(begin, end, [&](int64_t node, int64_t first, int64_t last) {
           picker.add(0, node, last - first, 0);
         });

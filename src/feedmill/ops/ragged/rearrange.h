@@ -1,5 +1,6 @@
 #pragma once
 
+#include "feedmill/ops/ragged/copy_runs.h"
 #include "feedmill/ops/ragged/tree.h"
 
 // Building a tree from nodes of others, with all that lies inside them: the one copy loop behind
@@ -31,9 +32,7 @@ class Picker {
   }
 
  protected:
-  struct Run {
-    int64_t source, first, count, step;
-  };
+  using Run = ItemRun;
   static constexpr size_t kBatch = 256;
 
   ~Picker() = default;

@@ -162,6 +162,8 @@ Column column_of(const Tree& tree, int64_t ragged_rank) {
   return column;
 }
 
+Layout dense_layout_of(const Frame& frame) { return flat_layout_of(frame, 0); }
+
 Kernel tree_kernel(std::function<Tree(const Call&)> function) {
   return [function = std::move(function)](const Call& call) -> Columns {
     return column_of(function(call), call.result.leaf().ragged_rank);

@@ -65,6 +65,9 @@ Tree shared_tree_of(const Column& column);
 /// The axes after `ragged_rank` must be dense.
 Column column_of(const Tree& tree, int64_t ragged_rank);
 
+/// Requires dense axes.
+Layout dense_layout_of(const Frame& frame);
+
 /// The kernel of an op whose result is one dense or ragged value.
 Kernel tree_kernel(std::function<Tree(const Call& call)> function);
 

@@ -27,16 +27,29 @@ Permutation::Permutation(int64_t size, const RandomStream& random) : size_(size)
   for (size_t i = 0; i < round_keys_.size(); ++i) round_keys_[i] = random.bits(i);
 }
 
-// A Feistel network on two digits whose radixes multiply to just over the size.
-inline uint64_t Permutation::encipher(uint64_t x) const {
-  uint64_t high = x >> low_bits_;
-  uint64_t low = x - (high << low_bits_);
-  for (size_t round = 0; round < round_keys_.size(); round += 2) {
-    high += scale_to(round_function(low, round_keys_[round]), high_radix_);
-    high = std::min(high, high - high_radix_);
-    low ^= round_function(high, round_keys_[round + 1]) >> (64 - low_bits_);
+// A Feistel network on two digits whose radixes multiply to just over the size. Each round goes
+// over all numbers, which keeps the multipliers busy.
+template <size_t Count>
+void Permutation::encipher(int64_t* numbers) const {
+  std::array<uint64_t, Count> high;
+  std::array<uint64_t, Count> low;
+  const int low_bits = low_bits_;
+  const uint64_t radix = high_radix_;
+  for (size_t i = 0; i < Count; ++i) {
+    high[i] = numbers[i] >> low_bits;
+    low[i] = numbers[i] - (high[i] << low_bits);
   }
-  return (high << low_bits_) + low;
+  for (size_t round = 0; round < round_keys_.size(); round += 2) {
+    const uint64_t first_key = round_keys_[round];
+    const uint64_t second_key = round_keys_[round + 1];
+    for (size_t i = 0; i < Count; ++i) {
+      const uint64_t sum = high[i] + scale_to(round_function(low[i], first_key), radix);
+      high[i] = std::min(sum, sum - radix);
+      low[i] ^= round_function(high[i], second_key) >> (64 - low_bits);
+    }
+  }
+  for (size_t i = 0; i < Count; ++i)
+    numbers[i] = static_cast<int64_t>((high[i] << low_bits) + low[i]);
 }
 
 void Permutation::apply(std::span<int64_t> positions) const {
@@ -44,10 +57,12 @@ void Permutation::apply(std::span<int64_t> positions) const {
     for (int64_t& position : positions) position = table_[position];
     return;
   }
+  constexpr size_t kAtOnce = 32;
+  size_t done = 0;
+  for (; done + kAtOnce <= positions.size(); done += kAtOnce) encipher<kAtOnce>(&positions[done]);
+  for (; done < positions.size(); ++done) encipher<1>(&positions[done]);
   for (int64_t& position : positions) {
-    uint64_t index = encipher(position);
-    while (index >= size_) index = encipher(index);
-    position = static_cast<int64_t>(index);
+    while (static_cast<uint64_t>(position) >= size_) encipher<1>(&position);
   }
 }
 

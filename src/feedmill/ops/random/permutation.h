@@ -17,7 +17,8 @@ class Permutation {
   void apply(std::span<int64_t> positions) const;
 
  private:
-  uint64_t encipher(uint64_t x) const;
+  template <size_t Count>
+  void encipher(int64_t* numbers) const;
 
   uint64_t size_;
   std::vector<uint16_t> table_;  // For small sizes, where a cipher's bias would show.

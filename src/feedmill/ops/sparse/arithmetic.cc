@@ -53,11 +53,19 @@ SparseTensor combine_sparse(Binary function, Values args, double threshold = 0) 
 
 Tensor add_to_dense(const SparseTensor& sparse, const Tensor& dense) {
   check_no_repeats(sparse);
-  const Array places = offsets_of(entries_of(sparse.indices()), strides_of(dense.shape()));
+  const Entries entries = entries_of(sparse.indices());
+  const Shape strides = strides_of(dense.shape());
   Array result = copy_of(dense.values());
-  put(combine_values(Binary::add, take(dense.values(), integers_of(places)),
-                     sparse.values().values()),
-      integers_of(places), result);
+  parallel_for(entries.count, [&](int64_t begin, int64_t end) {
+    std::array<int64_t, 2048> memory;  // So few at a time that their places stay in the cache.
+    for (; begin < end; begin += std::ssize(memory)) {
+      const Dims places(memory.data(), std::min(end - begin, std::ssize(memory)));
+      write_offsets(entries.slice(begin, begin + std::ssize(places)), strides, 0, memory.data());
+      put(combine_values(Binary::add, take(result, places),
+                         sparse.values().values().slice(begin, std::ssize(places))),
+          places, result);
+    }
+  });
   return {std::move(result), dense.shape()};
 }
 

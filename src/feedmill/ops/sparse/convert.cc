@@ -1,8 +1,10 @@
 #include <algorithm>
 
 #include "feedmill/ops/array/shapes.h"
+#include "feedmill/ops/array/sort.h"
 #include "feedmill/ops/array/take.h"
 #include "feedmill/ops/checks.h"
+#include "feedmill/ops/literal.h"
 #include "feedmill/ops/math/cast.h"
 #include "feedmill/ops/sparse/order.h"
 
@@ -19,7 +21,7 @@ Tree to_dense(const Call& call) {
   const Column& input = call.args[0];
   for (int64_t row = 0; row < call.rows; ++row) check_no_repeats(entries_of(input, row));
   Frame frame = frame_of_shapes(input.dense_shape());
-  const Array places = places_in(column_of({frame, {}}, 0).stored().layout, input);
+  const Array places = places_in(dense_layout_of(frame), input);
   const Array values = input.stored().unrepeated().values;
   const DenseColumn fill = call.fill_values("default_value");
   if (is_plain(values.dtype())) {
@@ -79,24 +81,45 @@ ElementSpec bag_rule(const Op& op, Specs args) {
   return Spec::sparse(DType::int64, {op.get<int64_t>("size")});
 }
 
+/// Appends each id that occurs, in order, and how often.
+void count_ids(Dims ids, int64_t size, std::vector<uint64_t>& scratch, ArrayBuilder& indices,
+               ArrayBuilder& counts) {
+  const auto checked = [=](int64_t id) {
+    if (id < 0 || id >= size) throw data_error("the id {} is outside [0, {})", id, size);
+    return static_cast<uint64_t>(id);
+  };
+  const auto append = [&](auto id, auto count) {
+    indices.append_int64(static_cast<int64_t>(id));
+    counts.append_int64(static_cast<int64_t>(count));
+  };
+  if (size <= std::ssize(ids)) {
+    scratch.assign(size, 0);
+    for (const int64_t id : ids) ++scratch[checked(id)];
+    for (int64_t id = 0; id < size; ++id) {
+      if (scratch[id] > 0) append(id, scratch[id]);
+    }
+    return;
+  }
+  scratch.resize(ids.size());
+  std::ranges::transform(ids, scratch.begin(), checked);
+  sort_keys(scratch);
+  for (auto id = scratch.begin(), next = id; id != scratch.end(); id = next) {
+    next = std::find_if(id, scratch.end(), [&](uint64_t other) { return other != *id; });
+    append(*id, next - id);
+  }
+}
+
 Columns bag_kernel(const Call& call) {
   const int64_t size = call.op.get<int64_t>("size");
-  const DenseColumn input = call.args[0].stored().unrepeated();
-  Array ids = cast_values(input.values, DType::int64).copy();
-  ArrayBuilder indices(DType::int64, ids.size());
-  ArrayBuilder counts(DType::int64, ids.size());
+  const DenseColumn ids = *call.integers("ids");
+  ArrayBuilder indices(DType::int64,
+                       std::min(ids.values.size(), saturating_multiply(size, call.rows)));
+  ArrayBuilder counts(DType::int64,
+                      std::min(ids.values.size(), saturating_multiply(size, call.rows)));
+  std::vector<uint64_t> scratch;
   const Layout layout = layout_of_lengths(call.rows, [&](int64_t row) {
-    int64_t* id = ids.mutable_data<int64_t>() + input.layout.begin(row);
-    int64_t* const end = id + input.layout.count(row);
-    std::sort(id, end);
     const int64_t before = indices.size();
-    while (id != end) {
-      if (*id < 0 || *id >= size) throw data_error("the id {} is outside [0, {})", *id, size);
-      int64_t* next = std::find_if(id, end, [&](int64_t other) { return other != *id; });
-      indices.append_int64(*id);
-      counts.append_int64(next - id);
-      id = next;
-    }
+    count_ids(ids.integers(row), size, scratch, indices, counts);
     return indices.size() - before;
   });
   return Column::sparse({layout.with_inner_shape({1}), indices.finish()}, {layout, counts.finish()},

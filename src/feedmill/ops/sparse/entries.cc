@@ -7,15 +7,6 @@
 namespace feedmill {
 namespace {
 
-void write_offsets(const Entries& entries, Dims strides, int64_t base, int64_t* out) {
-  parallel_for(entries.count, [=](int64_t begin, int64_t end) {
-    with_constant_rank(entries.rank, [=](auto rank) {
-      for (int64_t entry = begin; entry < end; ++entry)
-        out[entry] = base + offset_of(Dims(entries.indices + entry * rank, rank), strides);
-    });
-  });
-}
-
 /// Writes each node's place in its parent, `stride` apart, and replaces the node by that parent.
 void climb(const Axis& axis, std::span<int64_t> nodes, int64_t* out, int64_t stride) {
   int64_t parent = axis.parent_of(nodes[0]);
@@ -45,10 +36,13 @@ SparseTensor take_entries(const SparseTensor& tensor, Dims entries) {
                    take(tensor.values().values(), entries), tensor.dense_shape());
 }
 
-Array offsets_of(const Entries& entries, Dims strides) {
-  Array offsets = Array::allocate(DType::int64, entries.count);
-  write_offsets(entries, strides, 0, offsets.mutable_data<int64_t>());
-  return offsets;
+void write_offsets(const Entries& entries, Dims strides, int64_t base, int64_t* out) {
+  parallel_for(entries.count, [=](int64_t begin, int64_t end) {
+    with_constant_rank(entries.rank, [=](auto rank) {
+      for (int64_t entry = begin; entry < end; ++entry)
+        out[entry] = base + offset_of(Dims(entries.indices + entry * rank, rank), strides);
+    });
+  });
 }
 
 Shape strides_of(const Shape& shape) {

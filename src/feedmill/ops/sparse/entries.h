@@ -15,6 +15,9 @@ struct Entries {
   int64_t rank;
 
   Dims index(int64_t entry) const { return {indices + entry * rank, static_cast<size_t>(rank)}; }
+  Entries slice(int64_t begin, int64_t end) const {
+    return {indices + begin * rank, end - begin, rank};
+  }
 };
 
 inline Entries entries_of(const Column& sparse, int64_t row) {
@@ -54,8 +57,8 @@ inline int64_t offset_of(Dims index, Dims strides) {
   return offset;
 }
 
-/// `offset_of` for each entry, as int64.
-Array offsets_of(const Entries& entries, Dims strides);
+/// Writes `base` plus `offset_of` for each entry.
+void write_offsets(const Entries& entries, Dims strides, int64_t base, int64_t* out);
 
 /// The strides of row-major memory, with 0 where a dimension is 1, so that it broadcasts.
 Shape strides_of(const Shape& shape);

@@ -66,12 +66,9 @@ Element multiply(const Op& op, Values args) {
   const Axis runs = by_rows ? order_of(sparse).runs->entries : Axis::uniform(1, entries.count);
   parallel_for(runs.parents(), work, [&](int64_t begin, int64_t end) {
     const int64_t first = runs.begin(begin);
-    apply_row_updates(values.dtype(), {{entries.index(first).data(), runs.begin(end) - first, 2},
-                                       out_axis,
-                                       values.slice(first, 0).data(),
-                                       rows.data(),
-                                       out.mutable_data(),
-                                       width});
+    apply_row_updates(values.dtype(),
+                      {entries.slice(first, runs.begin(end)), out_axis,
+                       values.slice(first, 0).data(), rows.data(), out.mutable_data(), width});
   });
   out = cast_values(std::move(out), sparse.dtype());
   return flipped ? transposed_matrix({out, {shape[1], shape[0]}}) : Tensor(out, shape);

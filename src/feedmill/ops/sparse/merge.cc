@@ -7,17 +7,23 @@
 namespace feedmill {
 namespace {
 
-/// Which side comes next is a coin toss, so nothing branches on it.
-template <class Rank>
-int64_t record_steps(const int64_t* a, int64_t a_count, const int64_t* b, int64_t b_count,
-                     Rank rank, uint8_t* steps) {
-  int64_t count = 0;
-  while (a_count > 0 && b_count > 0) {
+/// Records the steps of one part.
+struct Walker {
+  const int64_t *a, *a_end, *b, *b_end;
+  uint8_t* steps;
+
+  /// How many steps are sure to find an entry on both sides.
+  int64_t safe_steps(int64_t rank) const { return std::min(a_end - a, b_end - b) / rank; }
+
+  /// Which side comes next is a coin toss, so nothing branches on it.
+  template <class Rank>
+  [[gnu::always_inline]] void step(Rank rank) {
     int64_t from_a = 1;
     int64_t from_b = 1;
     if constexpr (!std::is_integral_v<Rank>) {
       const auto key = [](const int64_t* index) {
-        return (static_cast<__int128_t>(index[0]) << 64) + index[1];
+        return (static_cast<__int128_t>(index[0]) << 64) |
+               (static_cast<uint64_t>(index[1]) ^ (uint64_t{1} << 63));
       };
       from_a = key(a) <= key(b) ? 1 : 0;
       from_b = key(a) >= key(b) ? 1 : 0;
@@ -27,14 +33,31 @@ int64_t record_steps(const int64_t* a, int64_t a_count, const int64_t* b, int64_
         from_b = (a[axis] > b[axis] ? 1 : 0) | (a[axis] == b[axis] ? from_b : 0);
       }
     }
-    steps[count++] = static_cast<uint8_t>(from_a + 2 * from_b);
+    *steps++ = static_cast<uint8_t>(from_a + 2 * from_b);
     a += from_a * rank;
     b += from_b * rank;
-    a_count -= from_a;
-    b_count -= from_b;
   }
-  std::fill_n(steps + count, a_count + b_count, a_count > 0 ? 1 : 2);
-  return count + a_count + b_count;
+};
+
+/// Each step waits for the one before, so a thread walks this many parts in turn.
+constexpr int64_t kWalkers = 4;
+
+template <class Rank>
+void walk(std::span<Walker> walkers, Rank rank) {
+  while (walkers.size() == kWalkers) {
+    Walker w = walkers[0], x = walkers[1], y = walkers[2], z = walkers[3];
+    const int64_t count =
+        std::min({w.safe_steps(rank), x.safe_steps(rank), y.safe_steps(rank), z.safe_steps(rank)});
+    if (count < 16) break;
+    for (int64_t i = 0; i < count; ++i) w.step(rank), x.step(rank), y.step(rank), z.step(rank);
+    std::ranges::copy(std::array{w, x, y, z}, walkers.begin());
+  }
+  for (Walker& walker : walkers) {
+    Walker own = walker;
+    while (own.a != own.a_end && own.b != own.b_end) own.step(rank);
+    walker.steps = std::fill_n(own.steps, (own.a_end - own.a + own.b_end - own.b) / rank,
+                               own.a != own.a_end ? 1 : 2);
+  }
 }
 
 /// Chooses an address, and not a value, so that the compiler has no load to branch around.
@@ -50,7 +73,13 @@ Merge::Merge(const Entries& a, const Entries& b)
   const int larger = a.count >= b.count ? 0 : 1;
   const Entries& cut = sides_[larger];
   const Entries& other = sides_[1 - larger];
-  const int64_t parts = part_count(a.count + b.count);
+  if (a.rank == 0) {  // Each side has the one empty index, or nothing.
+    parts_ = {{{0, 0}, 0}, {{a.count, b.count}, cut.count}};
+    *steps_.data<uint8_t>() = static_cast<uint8_t>(a.count + 2 * b.count);
+    return;
+  }
+  const int64_t walkers = cut.count < 1024 ? 1 : kWalkers;
+  const int64_t parts = walkers * part_count(a.count + b.count);
   parts_.resize(parts + 1);
   parts_.back().in = {a.count, b.count};
   for (int64_t part = 1; part < parts; ++part) {
@@ -62,13 +91,20 @@ Merge::Merge(const Entries& a, const Entries& b)
     }
     parts_[part].in[1 - larger] = low;
   }
-  for_each_part(parts, [&](int64_t part) {
-    const auto first = parts_[part].in;
-    const auto end = parts_[part + 1].in;
-    parts_[part + 1].out = with_constant_rank(a.rank, [&](auto rank) {
-      return record_steps(a.index(first[0]).data(), end[0] - first[0], b.index(first[1]).data(),
-                          end[1] - first[1], rank, steps_.data<uint8_t>() + first[0] + first[1]);
-    });
+  const auto steps_of = [&](int64_t part) {
+    return steps_.data<uint8_t>() + parts_[part].in[0] + parts_[part].in[1];
+  };
+  for_each_part(parts / walkers, [&](int64_t group) {
+    std::array<Walker, kWalkers> own{};
+    for (int64_t i = 0, part = group * walkers; i < walkers; ++i, ++part) {
+      const auto first = parts_[part].in;
+      const auto end = parts_[part + 1].in;
+      own[i] = {a.index(first[0]).data(), a.index(end[0]).data(), b.index(first[1]).data(),
+                b.index(end[1]).data(), steps_of(part)};
+    }
+    with_constant_rank(a.rank, [&](auto rank) { walk(std::span(own).first(walkers), rank); });
+    for (int64_t i = 0, part = group * walkers; i < walkers; ++i, ++part)
+      parts_[part + 1].out = own[i].steps - steps_of(part);
   });
   for (int64_t part = 0; part < parts; ++part) parts_[part + 1].out += parts_[part].out;
 }

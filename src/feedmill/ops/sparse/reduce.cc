@@ -39,14 +39,15 @@ Groups reduce_groups(Reduction reduction, const SparseTensor& input, const Shape
 /// For any axes, with no sort. `strides` are the result's, with 0 along the reduced axes.
 Array reduce_by_scattering(Reduction reduction, const SparseTensor& input, const Shape& strides,
                            int64_t size) {
-  const Array places = offsets_of(entries_of(input.indices()), strides);
+  const Entries entries = entries_of(input.indices());
   const auto fold = [&](Reduction how, const Array& values) {
-    return fold_runs(how, values, Axis::uniform(places.size(), 1), integers_of(places),
-                     Axis::uniform(1, places.size()), size);
+    return scatter_values(how, values, size, [&](int64_t begin, int64_t end, int64_t* out) {
+      write_offsets(entries.slice(begin, end), strides, 0, out);
+    });
   };
   Array result = cast_values(fold(reduction, input.values().values()), input.dtype());
   if (reduction == Reduction::sum) return result;
-  const Array is_seen = fold(Reduction::max, tabulate(places.size(), [](int64_t) { return true; }));
+  const Array is_seen = fold(Reduction::max, tabulate(entries.count, [](int64_t) { return true; }));
   return take(result, integers_of(tabulate(size, [&](int64_t i) {
                 return is_seen.data<uint8_t>()[i] != 0 ? i : kNowhere;
               })));

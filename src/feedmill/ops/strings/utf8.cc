@@ -129,6 +129,12 @@ std::string_view unicode_lower(std::string_view text) {
   std::string& result = scratch();
   bool follows_cased = false;
   while (!text.empty()) {
+    if (const char c = ascii_lower(text[0]); (c >= 'a' && c <= 'z') || c == ' ') {
+      result += c;
+      follows_cased = c != ' ';
+      text.remove_prefix(1);
+      continue;
+    }
     const int32_t code = take_character(text);
     if (code == U'\u0130') {  // The one letter that becomes two.
       result += "i\u0307";

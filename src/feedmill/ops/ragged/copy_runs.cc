@@ -1,0 +1,113 @@
+#include "feedmill/ops/ragged/copy_runs.h"
+
+#include <array>
+#include <cstring>
+
+#include "feedmill/ops/math/vector_targets.h"
+#include "feedmill/runtime/buffer.h"
+#include "feedmill/runtime/parallel.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "feedmill/ops/ragged/copy_runs.cc"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace feedmill::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+// Short runs go in whole chunks, since a branch on each one's length would be a guess.
+constexpr int64_t kChunk = Buffer::kSlack;
+constexpr int64_t kShortBytes = 16 * kChunk;
+
+template <size_t Width>
+void copy_words(const std::byte* from, int64_t step, int64_t count, std::byte* out) {
+  std::array<std::byte, Width> word;
+  if (step == 0) {
+    std::memcpy(&word, from, Width);
+    if (word == decltype(word){}) return void(std::memset(out, 0, count * Width));
+    for (int64_t i = 0; i < count; ++i) std::memcpy(out + i * Width, &word, Width);
+  } else {
+    for (int64_t i = 0; i < count; ++i)
+      std::memcpy(out + i * Width, from + i * step * Width, Width);
+  }
+}
+
+HWY_NOINLINE void copy_exactly(const std::byte* from, int64_t step, int64_t count, int64_t width,
+                               std::byte* out) {
+  parallel_for(count * width == 0 ? 0 : count, count * width / 8, [=](int64_t begin, int64_t end) {
+    const std::byte* in = from + begin * step * width;
+    std::byte* to = out + begin * width;
+    if (begin == end) return;
+    if (step == 1) return void(std::memcpy(to, in, (end - begin) * width));
+    if (width == 1) return copy_words<1>(in, step, end - begin, to);
+    if (width == 2) return copy_words<2>(in, step, end - begin, to);
+    if (width == 4) return copy_words<4>(in, step, end - begin, to);
+    if (width == 8) return copy_words<8>(in, step, end - begin, to);
+    for (int64_t i = 0; i < end - begin; ++i)
+      std::memcpy(to + i * width, in + i * step * width, width);
+  });
+}
+
+/// Stores `vector_at(offset)` from `out` on, a chunk at a time, until `bytes` are covered.
+template <class VectorAt>
+HWY_INLINE void store_chunks(std::byte* out, int64_t bytes, const VectorAt& vector_at) {
+  const hn::CappedTag<uint64_t, kChunk / 8> d;
+  const auto size = static_cast<int64_t>(8 * hn::Lanes(d));
+  int64_t done = 0;
+  do {
+    for (int64_t i = 0; i < kChunk; i += size)
+      hn::StoreU(vector_at(d, done + i), d, reinterpret_cast<uint64_t*>(out + done + i));
+  } while ((done += kChunk) < bytes);
+}
+
+void copy_all(std::span<const ItemRun> runs, const SourceBytes* sources, int64_t width,
+              std::byte* out, const std::byte* writable_end) {
+  constexpr size_t kPrefetchDistance = 16;
+  const bool is_word = width == 1 || width == 2 || width == 4 || width == 8;
+  const uint64_t item_mask = is_word ? ~uint64_t{0} >> (64 - 8 * width) : 1;
+  const uint64_t repeats = ~uint64_t{0} / item_mask;  // Times an item, a word full of its copies.
+  for (size_t i = 0; i < runs.size(); ++i) {
+    if (i + kPrefetchDistance < runs.size()) {
+      const ItemRun& ahead = runs[i + kPrefetchDistance];
+      __builtin_prefetch(sources[ahead.source].data + ahead.first * width);
+    }
+
+    const ItemRun& run = runs[i];
+    const std::byte* from = sources[run.source].data + run.first * width;
+    const int64_t readable = sources[run.source].readable_end - from;
+    const int64_t bytes = run.count * width;
+    const bool fits = bytes <= kShortBytes && bytes + kChunk <= writable_end - out;
+    if (fits && run.step == 1 && bytes + kChunk <= readable) {
+      bytes <= 16 ? void(std::memcpy(out, from, 16))
+                  : store_chunks(out, bytes, [=](auto d, int64_t at) HWY_ATTR {
+                      return hn::LoadU(d, reinterpret_cast<const uint64_t*>(from + at));
+                    });
+    } else if (fits && run.step == 0 && is_word && readable >= 8) {
+      uint64_t word = 0;
+      std::memcpy(&word, from, sizeof(word));
+      store_chunks(out, bytes, [=](auto d, int64_t) HWY_ATTR {
+        return hn::Set(d, (word & item_mask) * repeats);
+      });
+    } else {
+      copy_exactly(from, run.step, run.count, width, out);
+    }
+    out += bytes;
+  }
+}
+
+}  // namespace feedmill::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace feedmill {
+
+HWY_EXPORT(copy_all);
+void copy_runs(std::span<const ItemRun> runs, const SourceBytes* sources, int64_t width,
+               std::byte* out, const std::byte* writable_end) {
+  HWY_DYNAMIC_DISPATCH(copy_all)(runs, sources, width, out, writable_end);
+}
+
+}  // namespace feedmill
+#endif
