@@ -1,5 +1,5 @@
 example_programs = {}
-foreach name : ['handle_store', 'padded_batches', 'serialized_batches', 'wordnet']
+foreach name : ['handle_store', 'padded_batches', 'saved_expression', 'serialized_batches', 'wordnet']
   example_programs += {name: executable(name, name + '.cc', dependencies: feedmill_dep)}
 endforeach
 

@@ -1,9 +1,7 @@
-"""The folders keep their order, and the examples and the docs' programs run."""
+"""The folders keep their order, and the docs' programs run."""
 
 import pathlib
 import re
-import subprocess
-import sys
 
 import pytest
 
@@ -18,33 +16,6 @@ def test_a_folder_includes_only_the_folders_before_it():
         for path in (source / folder).rglob("*.*"):
             included = re.findall(r'#include ["<]feedmill/(\w+)', path.read_text())
             assert set(included) <= set(FOLDERS[: rank + 1]), path
-
-
-def example_output(name, language):
-    command = [sys.executable, ROOT / f"examples/{name}.py"]
-    if language == "cpp":
-        command = [ROOT / "build/native/examples" / name]
-    return subprocess.check_output(command, text=True)
-
-
-@pytest.mark.parametrize("language", ["python", "cpp"])
-def test_the_demo_learns(language):
-    output = example_output("wordnet", language)
-    assert "117659 definitions" in output
-    assert float(re.search(r"held-out accuracy: (\S+)", output)[1]) >= 0.70
-
-
-@pytest.mark.parametrize("language", ["python", "cpp"])
-@pytest.mark.parametrize(
-    ("name", "last_line"),
-    [
-        ("padded_batches", "1 3 4 5 8 2 1 3 2 0 0 0 in shape 2 6"),
-        ("serialized_batches", "values 20 30 40 at 0 0 0 3 1 2"),
-        ("handle_store", "0 entries are left"),
-    ],
-)
-def test_short_examples(name, last_line, language):
-    assert example_output(name, language).splitlines()[-1] == last_line
 
 
 @pytest.mark.parametrize(

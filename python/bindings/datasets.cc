@@ -57,12 +57,13 @@ void bind_element_transforms(nb::class_<Dataset>& dataset) {
               [](const Dataset& self, Any expression) { return self | map(to_expr(expression)); });
   dataset.def(
       "map_callable",
-      [](const Dataset& self, Any function, int64_t calls, Any signature, std::string version) {
+      [](const Dataset& self, Any function, int64_t calls, Any signature, std::string version,
+         Int batch_size) {
         const auto declared = to_spec(signature);
         return self | map(element_function(function, declared),
-                          {calls, declared, std::move(version), with_gil});
+                          {calls, declared, std::move(version), with_gil, batch_size});
       },
-      any, any, any, any);
+      any, any, any, any, any);
   dataset.def("assign", [](const Dataset& self, std::string field, Any expression) {
     return self | assign(std::move(field), to_expr(expression));
   });

@@ -62,7 +62,7 @@ nb::object from_nest(const Structure& structure, const T* leaves, const FromLeaf
     nb::dict fields;
     for (size_t i = 0; i < structure.size(); ++i) {
       const std::string& key = structure.keys()[i];
-      fields[nb::str(key.data(), key.size())] = child(i);
+      fields[checked(PyUnicode_FromStringAndSize(key.data(), std::ssize(key)))] = child(i);
     }
     return fields;
   }

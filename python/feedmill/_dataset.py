@@ -1,10 +1,10 @@
 """Pipelines."""
 
 import functools
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from . import _core
+from . import _core, ragged
 from ._core import to_int
 from ._dtypes import DTypeLike, to_core
 from ._expr import Expr
@@ -26,6 +26,14 @@ def _is_function(function: object, name: str) -> bool:
     if not callable(function) and not isinstance(function, Expr | tuple | dict):
         raise TypeError(f"{name} must be an expression or a callable, not {function!r}")
     return callable(function)
+
+
+def _rows_as_ragged(result: object) -> object:
+    if isinstance(result, Mapping):
+        return {key: _rows_as_ragged(value) for key, value in result.items()}
+    if type(result) is tuple:
+        return tuple(map(_rows_as_ragged, result))
+    return ragged.constant(result) if isinstance(result, list) else result
 
 
 class Dataset:
@@ -110,6 +118,7 @@ class Dataset:
         *,
         output_signature: object = None,
         version: object = None,
+        batch_size: int | None = None,
     ) -> "Dataset":
         """Replaces each element, keeping their order.
 
@@ -117,17 +126,29 @@ class Dataset:
         callable gets each element, a tuple as separate arguments, one call at a time unless
         `num_parallel_calls` is given. Without `output_signature`, its first result fixes the
         structure, dtypes and ranks. States that were saved with another `version` are refused.
+
+        With `batch_size` the callable gets batches, as tokenizers want, and its results are
+        unbatched. It may then give a list of rows that differ in length.
         """
         calls = (
             1 if num_parallel_calls is None else to_int(num_parallel_calls, "num_parallel_calls")
         )
         if not _is_function(map_func, "map_func"):
-            if output_signature is not None or version is not None:
-                raise ValueError("map: output_signature and version are for callables only")
+            if (output_signature, version, batch_size) != (None, None, None):
+                raise ValueError(
+                    "map: output_signature, version and batch_size are for callables only"
+                )
             return self._then(self._pipeline.map(map_func))
-        held = functools.partial(map_func)
+        size = optional_int(batch_size, "batch_size")
+        held = (
+            functools.partial(map_func)
+            if size is None
+            else lambda *batch: _rows_as_ragged(map_func(*batch))
+        )
         label = "" if version is None else repr(version)
-        return self._then(self._pipeline.map_callable(held, calls, output_signature, label), held)
+        return self._then(
+            self._pipeline.map_callable(held, calls, output_signature, label, size), held
+        )
 
     def assign(self, /, **fields: Any) -> "Dataset":
         """Sets fields of dicts from expressions, constants, or callables of the whole element.

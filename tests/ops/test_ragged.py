@@ -25,7 +25,10 @@ def test_accessors_and_constructors(rank, ragged_rank, dtype):
             *(x.row_lengths(axis) for axis in range(rank)),
             *(x.merge_dims(outer, inner) for inner in range(rank) for outer in range(inner)),
             x.to_tensor(),
-            x.to_tensor("-" if dtype == "string" else -1, shape=[None, 2, 5, 1][:rank]),
+            x.to_tensor(
+                "-" if dtype == "string" else -1,
+                shape=[None, 2, 5, 1][:rank] if rank == ragged_rank + 1 else None,
+            ),
             x.to_sparse(),
             x.with_values(x.value_rowids()),
             ragged.from_row_splits(x.values, x.row_splits),

@@ -114,7 +114,9 @@ void Signature::conform(Element& element, const ElementSpec& spec) const {
     Value& value = element.leaves()[leaf];
     const Spec& expected = spec.leaves()[leaf];
     try {
-      if (value.dtype() != expected.dtype && (declared_ || value.is_literal())) {
+      if (value.dtype() != expected.dtype &&
+          (declared_ || value.is_literal() ||
+           (value.kind() == Kind::ragged && value.parts()[0].size() == 0))) {
         value = convert(value, expected.dtype);
       }
       if (!fits(value, expected)) throw misfit(value.spec(), expected, declared_.has_value());

@@ -19,6 +19,8 @@ struct CallOptions {
   /// Change it when the function's results change: states from other versions are refused.
   std::string version = {};
   CallScope scope = {};
+  /// For `map`: the function gets batches of this size, and its results are unbatched.
+  std::optional<int64_t> batch_size = {};
 };
 
 /// Replaces each element by the expression's result, computed on whole blocks and in parallel.
