@@ -33,6 +33,7 @@ extension = python.extension_module(
     'bindings/module.cc',
     'bindings/op_function.cc',
     'bindings/ops.cc',
+    'bindings/transforms.cc',
     'bindings/user_code.cc',
   ),
   cpp_args: binding_args,

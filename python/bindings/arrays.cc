@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include "feedmill/engine/nested.h"
+
 namespace feedmill::python {
 namespace {
 
@@ -54,20 +56,34 @@ Error not_a_tensor(nb::handle item) {
   return type_error("a {} cannot be part of this tensor", Py_TYPE(item.ptr())->tp_name);
 }
 
+bool is_dataset(nb::handle object) {
+  return PyObject_TypeCheck(object.ptr(), reinterpret_cast<PyTypeObject*>(package().dataset.ptr()));
+}
+
+bool is_variant(nb::handle object) { return nb::isinstance<Variant>(object) || is_dataset(object); }
+
+Variant to_variant(nb::handle object) {
+  return is_dataset(object)
+             ? variant_of(nb::cast<Dataset>(object.attr("_pipeline")), share(nb::borrow(object)))
+             : nb::cast<Variant>(object);
+}
+
+Tensor variants_in(std::span<PyObject* const> items, Shape shape) {
+  ArrayBuilder values(DType::variant);
+  for (const nb::handle item : items)
+    is_variant(item) ? values.append_variant(to_variant(item)) : throw not_a_tensor(item);
+  return {values.finish(), std::move(shape)};
+}
+
 Tensor from_objects(nb::handle object) {
   const nb::object array = contiguous(object, PyArray_DescrFromType(NPY_OBJECT));
   const std::span items(static_cast<PyObject**>(PyArray_DATA(as_array(array))),
                         PyArray_SIZE(as_array(array)));
-  const bool variants = !items.empty() && nb::isinstance<Variant>(items[0]);
-  ArrayBuilder values(variants ? DType::variant : DType::string, std::ssize(items));
+  if (!items.empty() && is_variant(items[0])) return variants_in(items, shape_of(as_array(array)));
+  ArrayBuilder values(DType::string, std::ssize(items));
   for (const nb::handle item : items) {
-    if (variants && nb::isinstance<Variant>(item)) {
-      values.append_variant(nb::cast<Variant>(item));
-    } else if (const auto text = variants ? std::nullopt : text_of(item)) {
-      values.append_string(*text);
-    } else {
-      throw not_a_tensor(item);
-    }
+    const auto text = text_of(item);
+    text ? values.append_string(*text) : throw not_a_tensor(item);
   }
   return {values.finish(), shape_of(as_array(array))};
 }
@@ -118,7 +134,8 @@ Value from_list(nb::handle list, Sharing sharing) {
   for (int depth = 0; depth <= NPY_MAXDIMS && is_sequence(first) && nb::len(first) > 0; ++depth) {
     first = PySequence_Fast_GET_ITEM(first.ptr(), 0);
   }
-  if (text_of(first)) return from_objects(list);  // NumPy's own strings drop trailing zero bytes.
+  if (text_of(first) || is_variant(first))
+    return from_objects(list);  // NumPy's own strings drop trailing zero bytes.
   try {
     Tensor tensor = from_array(list, sharing);
     if (tensor.dtype() == DType::float64 && PyLong_Check(first.ptr()) && holds_only_ints(list)) {
@@ -136,7 +153,11 @@ Value from_list(nb::handle list, Sharing sharing) {
 }
 
 nb::object object_at(const Array& values, int64_t index, Receiver receiver) {
-  if (values.dtype() == DType::variant) return nb::cast(Variant(values.data<Variant>()[index]));
+  if (values.dtype() == DType::variant) {
+    nb::object variant = nb::cast(Variant(values.data<Variant>()[index]));
+    const std::optional<Dataset> dataset = dataset_in(values.data<Variant>()[index]);
+    return dataset ? package().dataset(*dataset, nb::make_tuple(variant)) : variant;
+  }
   const std::string_view text = values.string_at(index);
   nb::bytes bytes(text.data(), text.size());
   return receiver.is_callable ? package().checked_bytes(bytes) : bytes;
@@ -184,7 +205,7 @@ Value to_dense_value(nb::handle object, Sharing sharing) {
   if (PyArray_IsScalar(raw, Generic)) return from_array(object, Sharing::never);
   if (is_python_number(object)) return Value::literal(from_array(object, Sharing::never));
   if (is_sequence(object)) return from_list(object, sharing);
-  if (nb::isinstance<Variant>(object)) return from_objects(object);
+  if (is_variant(object)) return variants_in({&raw, 1}, {});
   if (PyRange_Check(raw)) return from_list(nb::list(object), sharing);
   return from_array(package().as_array(object), sharing);
 }

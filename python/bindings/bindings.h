@@ -1,5 +1,6 @@
 #pragma once
 
+#include "feedmill/engine/dataset.h"
 #include "interpreter.h"
 
 // The parts of feedmill._core. They only convert; _core.pyi lists what they define.
@@ -9,6 +10,7 @@ namespace feedmill::python {
 void bind_ops(nb::module_& module);
 void bind_op_function(nb::module_& module);
 void bind_datasets(nb::module_& module);
+void bind_transforms(nb::class_<Dataset>& dataset);
 void bind_iterator(nb::module_& module);
 
 /// An argument that may be any object, None too.

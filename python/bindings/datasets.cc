@@ -51,60 +51,19 @@ void bind_sources(nb::module_& module) {
   });
 }
 
-void bind_element_transforms(nb::class_<Dataset>& dataset) {
-  const auto any = nb::arg().none();
-  dataset.def("map",
-              [](const Dataset& self, Any expression) { return self | map(to_expr(expression)); });
-  dataset.def(
-      "map_callable",
-      [](const Dataset& self, Any function, int64_t calls, Any signature, std::string version,
-         Int batch_size) {
-        const auto declared = to_spec(signature);
-        return self | map(element_function(function, declared),
-                          {calls, declared, std::move(version), with_gil, batch_size});
-      },
-      any, any, any, any, any);
-  dataset.def("assign", [](const Dataset& self, std::string field, Any expression) {
-    return self | assign(std::move(field), to_expr(expression));
+void bind_combinations(nb::module_& module) {
+  module.def("counter", counter);
+  module.def("load", [](const nb::bytes& path) { return load(std::string(*text_of(path))); });
+  module.def("zip", [](Any datasets, bool strict) {
+    return zip(to_nest<Dataset>(
+                   datasets, [](Any leaf) { return as_dataset(to_value(leaf, Sharing::never)); }),
+               {strict});
   });
-  dataset.def("assign_callable", [](const Dataset& self, std::string field, Any function) {
-    return self | assign(std::move(field), element_function(function, {}), {.scope = with_gil});
+  module.def("sample", [](const std::vector<Dataset>& datasets, const std::vector<double>& weights,
+                          Int seed, bool stops, bool rerandomizes) {
+    return sample_from_datasets(datasets, {weights, seed, stops, rerandomizes});
   });
-  dataset.def("filter", [](const Dataset& self, Any expression) {
-    return self | filter(to_expr(expression));
-  });
-  dataset.def("filter_callable", [](const Dataset& self, Any function) {
-    return self | filter(predicate(function), {.scope = with_gil});
-  });
-}
-
-void bind_sequence_transforms(nb::class_<Dataset>& dataset) {
-  const auto any = nb::arg().none();
-  dataset.def("batch", [](const Dataset& self, int64_t size, bool drop) {
-    return self | batch(size, {drop});
-  });
-  dataset.def(
-      "padded_batch",
-      [](const Dataset& self, int64_t size, Any shapes, Any values, bool drop) {
-        const PaddedBatchOptions options = with_context("padded_batch", [&] {
-          return PaddedBatchOptions{to_nest<Shape>(shapes, to_shape),
-                                    to_element(values, Sharing::never), drop};
-        });
-        return self | padded_batch(size, options);
-      },
-      any, any, any, any);
-  dataset.def("unbatch", [](const Dataset& self) { return self | unbatch(); });
-  dataset.def("shuffle", [](const Dataset& self, Int buffer_size, Int seed, bool reshuffle) {
-    return self | shuffle({buffer_size, seed, reshuffle});
-  });
-  dataset.def("repeat", [](const Dataset& self, int64_t count) { return self | repeat(count); });
-  dataset.def("take", [](const Dataset& self, int64_t count) { return self | take(count); });
-  dataset.def("split", split);
-  dataset.def("prefetch", [](const Dataset& self, int64_t size) { return self | prefetch(size); });
-  dataset.def("with_options", [](const Dataset& self, Int threads, Int memory_limit,
-                                 std::optional<bool> optimize, Int block_rows) {
-    return self | with_options({threads, memory_limit, optimize, block_rows});
-  });
+  module.def("choose", choose_from_datasets);
 }
 
 }  // namespace
@@ -117,18 +76,21 @@ void bind_datasets(nb::module_& module) {
     if (!spec) return nb::none();
     return nb::make_tuple(from_spec(*spec));
   });
+  dataset.def("explain", &Dataset::explain);
   dataset.def("undecided_part", &Dataset::undecided_part);
   dataset.def("operator_names", [](const Dataset& self) {
     std::vector<std::string> names;
-    self.node().for_each([&](const Node& node) { names.push_back(node.op.name); });
+    self.node().for_each([&](const Node& node) {
+      if (!node.op.is_helper) names.push_back(node.op.name);
+    });
     return names;
   });
   module.def(
       "to_int", [](Any value, const std::string& name) { return to_int(value, name); },
       nb::arg().none(), nb::arg());
   bind_sources(module);
-  bind_element_transforms(dataset);
-  bind_sequence_transforms(dataset);
+  bind_combinations(module);
+  bind_transforms(dataset);
 }
 
 }  // namespace feedmill::python

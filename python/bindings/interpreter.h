@@ -42,7 +42,7 @@ class PythonError : public Error {
 /// The Python package's classes and helpers, which it hands over when it is imported.
 struct Package {
   nb::handle sparse_tensor, ragged_tensor, expr, checked_bytes, data_error, missing_file_error,
-      make_spec, spec_fields, numpy_dtype, core_dtype, as_array;
+      make_spec, spec_fields, numpy_dtype, core_dtype, as_array, dataset;
 };
 Package& package();
 

@@ -1,4 +1,6 @@
 #include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
 
 #include "bindings.h"
 #include "elements.h"
@@ -31,7 +33,10 @@ class PythonIterator {
       if (PyErr_CheckSignals() != 0) throw nb::python_error();
       Poll<Element> element = started()->try_next();
       if (element) return from_element(*element, {.owns_memory = true});
-      if (element.is_end()) throw nb::stop_iteration();
+      if (element.is_end()) {
+        warn_of_skipped_errors();
+        throw nb::stop_iteration();
+      }
       use_without_gil(&Iterator::wait);
     }
   }
@@ -43,12 +48,25 @@ class PythonIterator {
     return nb::bytes(state.data(), state.size());
   }
 
+  Stats stats() const { return started()->stats(); }
+
   void close() { use_without_gil(&Iterator::close); }
 
  private:
   const std::shared_ptr<Iterator>& started() const {
     if (!iterator_) throw argument_error("the iterator has not been started");
     return iterator_;
+  }
+
+  void warn_of_skipped_errors() {
+    if (std::exchange(has_ended_, true)) return;
+    for (const StageStats& stage : stats().stages) {
+      if (stage.skipped_errors == 0) continue;
+      if (PyErr_WarnFormat(
+              PyExc_RuntimeWarning, 1, "ignore_errors skipped %lld elements. The first: %s",
+              static_cast<long long>(stage.skipped_errors), stage.first_skipped_error.c_str()) < 0)
+        throw nb::python_error();
+    }
   }
 
   /// Another thread may replace the iterator meanwhile, which leaves this one to destroy it.
@@ -59,15 +77,34 @@ class PythonIterator {
 
   void replace(std::shared_ptr<Iterator> other) {
     std::swap(iterator_, other);
+    has_ended_ = false;
     if (other) without_gil([&] { other.reset(); });
   }
 
   std::shared_ptr<Iterator> iterator_;
+  bool has_ended_ = false;
 };
 
 }  // namespace
 
 void bind_iterator(nb::module_& module) {
+  const auto decoded = [](const std::string& text) {
+    return checked(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "backslashreplace"));
+  };
+  nb::class_<StageStats>(module, "StageStats",
+                         "What one operator has done, with what it has read ahead.")
+      .def_ro("name", &StageStats::name)
+      .def_ro("rows", &StageStats::rows)
+      .def_ro("bytes", &StageStats::bytes)
+      .def_ro("cpu_seconds", &StageStats::cpu_seconds)
+      .def_ro("wait_seconds", &StageStats::wait_seconds)
+      .def_ro("skipped_errors", &StageStats::skipped_errors);
+  nb::class_<Stats>(module, "Stats", "Where an iterator's time has gone. Print it.")
+      .def_ro("stages", &Stats::stages, nb::rv_policy::copy)
+      .def_ro("seconds", &Stats::seconds)
+      .def_ro("consumer_wait_seconds", &Stats::consumer_wait_seconds)
+      .def_prop_ro("bottleneck", &Stats::bottleneck)
+      .def("__repr__", [=](const Stats& self) { return decoded(self.to_string()); });
   nb::class_<PythonIterator>(module, "Iterator")
       .def(nb::init<>())
       .def("_start", &PythonIterator::start)
@@ -75,6 +112,8 @@ void bind_iterator(nb::module_& module) {
       .def_prop_ro("epoch", &PythonIterator::epoch, "The epoch that this iterator reads, from 0.")
       .def("save", &PythonIterator::save,
            "Bytes for iterator(state=) that say what has been received.")
+      .def("stats", &PythonIterator::stats,
+           "Each stage's rows, bytes and time, and the bottleneck.")
       .def("close", &PythonIterator::close, "Stops all work. The state can still be saved.");
 }
 

@@ -39,7 +39,7 @@ void adopt_package(const nb::kwargs& objects) {
   package() = {keep("sparse_tensor"), keep("ragged_tensor"), keep("expr"),
                keep("checked_bytes"), keep("data_error"),    keep("missing_file_error"),
                keep("make_spec"),     keep("spec_fields"),   keep("numpy_dtype"),
-               keep("core_dtype"),    keep("as_array")};
+               keep("core_dtype"),    keep("as_array"),      keep("dataset")};
 }
 
 }  // namespace

@@ -62,22 +62,6 @@ ElementFunction element_function(nb::handle callable, const std::optional<Elemen
   };
 }
 
-std::function<bool(const Element&)> predicate(nb::handle callable) {
-  return [weak = share(nb::weakref(callable))](const Element& element) {
-    return guarded<bool>([&] {
-      const nb::object result = call_on(weak, element);
-      if (PyBool_Check(result.ptr())) return result.ptr() == Py_True;
-      const ElementSpec wanted = Spec::dense(DType::boolean, {});
-      const Element verdict = to_result(result, std::nullopt);
-      if (verdict.spec() != wanted) {
-        throw type_error("the predicate must give a scalar bool, not {}",
-                         to_string(verdict.spec()));
-      }
-      return verdict.item<bool>();
-    });
-  };
-}
-
 std::function<Generator(std::stop_token)> generator_factory(
     nb::handle callable, const std::optional<ElementSpec>& declared) {
   return [declared,

@@ -11,7 +11,7 @@ namespace feedmill::python {
 
 /// A tuple is passed as separate arguments, as in tf.data.
 ElementFunction element_function(nb::handle callable, const std::optional<ElementSpec>& declared);
-std::function<bool(const Element&)> predicate(nb::handle callable);
+
 std::function<Generator(std::stop_token)> generator_factory(
     nb::handle callable, const std::optional<ElementSpec>& declared);
 

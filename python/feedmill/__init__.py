@@ -28,13 +28,14 @@ from ._array_ops import (
     where,
     zeros_like,
 )
-from ._dataset import AUTOTUNE, INFINITE_CARDINALITY, UNKNOWN_CARDINALITY, Dataset
+from ._dataset import INFINITE_CARDINALITY, UNKNOWN_CARDINALITY, Dataset
 from ._dtypes import string, variant
 from ._dynamic_shape import RaggedTensorDynamicShape
 from ._errors import DataError, MissingFileError
 from ._expr import Expr, col, dependent_inputs, element, evaluate, trace
 from ._files import TextLineDataset
 from ._iterator import Iterator
+from ._pipeline import AUTOTUNE
 from ._ragged_tensor import RaggedTensor
 from ._sparse_tensor import SparseTensor
 from ._sparse_tensors_map import SparseTensorsMap
@@ -111,5 +112,6 @@ _core.adopt_package(
     spec_fields=_specs.spec_fields,
     numpy_dtype=_dtypes.from_name,
     core_dtype=_dtypes.to_core,
+    dataset=Dataset,
     as_array=_foreign.as_array,
 )

@@ -1,71 +1,55 @@
-"""Pipelines."""
+"""Datasets: their sources, their storage and their ends."""
 
 import functools
+import itertools
+import os
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from . import _core, ragged
+from . import _core
+from ._batching import Batching
 from ._core import to_int
 from ._dtypes import DTypeLike, to_core
-from ._expr import Expr
 from ._iterator import Iterator
+from ._pipeline import AUTOTUNE, Path, Pipeline, label, native, optional_int, ported
 from ._sparse_tensor import SparseTensor
 from ._specs import dense_specs
+from ._transforms import Transforms
 
-AUTOTUNE = -1
 INFINITE_CARDINALITY = -1
 UNKNOWN_CARDINALITY = -2
 
 
-def optional_int(value: object, name: str) -> int | None:
-    return None if value is None else to_int(value, name)
+def _leaves(nest: object) -> tuple[object, ...]:
+    parts = (
+        nest.values() if isinstance(nest, Mapping) else nest if isinstance(nest, tuple) else None
+    )
+    return (nest,) if parts is None else tuple(leaf for part in parts for leaf in _leaves(part))
 
 
-def _is_function(function: object, name: str) -> bool:
-    """Tells a callable from an expression, and refuses what is neither."""
-    if not callable(function) and not isinstance(function, Expr | tuple | dict):
-        raise TypeError(f"{name} must be an expression or a callable, not {function!r}")
-    return callable(function)
-
-
-def _rows_as_ragged(result: object) -> object:
-    if isinstance(result, Mapping):
-        return {key: _rows_as_ragged(value) for key, value in result.items()}
-    if type(result) is tuple:
-        return tuple(map(_rows_as_ragged, result))
-    return ragged.constant(result) if isinstance(result, list) else result
-
-
-class Dataset:
+class Dataset(Transforms, Batching):
     """A recipe for a sequence of elements: values, alone or in nested tuples and dicts.
 
     Nothing runs until it is iterated over, and each `iter` starts its next epoch.
     """
 
-    def __init__(self, pipeline: _core.Dataset, callables: tuple[object, ...] = ()) -> None:
-        if not isinstance(pipeline, _core.Dataset):
-            raise TypeError("make a Dataset with a source such as Dataset.from_tensor_slices")
-        self._pipeline = pipeline
-        # The engine holds these weakly, so that the garbage collector can see cycles through them.
-        self._callables = callables
-
-    def _then(self, pipeline: _core.Dataset, *callables: object) -> "Dataset":
-        return Dataset(pipeline, self._callables + callables)
-
     # Sources
 
     @staticmethod
+    @ported
     def range(*args: int, output_type: DTypeLike = "int64") -> "Dataset":
         """The numbers of Python's `range(*args)`."""
         numbers = range(*(to_int(arg, "each argument of range") for arg in args))
         return Dataset(_core.range(numbers.start, numbers.stop, numbers.step, to_core(output_type)))
 
     @staticmethod
+    @ported
     def from_tensors(tensors: object) -> "Dataset":
         """One element. Arrays are copied, unless they are read-only or memory maps."""
         return Dataset(_core.from_tensors(tensors))
 
     @staticmethod
+    @ported
     def from_tensor_slices(tensors: object) -> "Dataset":
         """The slices of dense, sparse and ragged values along their first dimension.
 
@@ -74,6 +58,7 @@ class Dataset:
         return Dataset(_core.from_tensor_slices(tensors))
 
     @staticmethod
+    @ported
     def from_sparse_tensor_slices(sparse_tensor: SparseTensor) -> "Dataset":
         """The slices along the first dimension, each as `(indices, values, dense_shape)`."""
         if not isinstance(sparse_tensor, SparseTensor):
@@ -84,6 +69,7 @@ class Dataset:
         return Dataset(_core.from_sparse_tensor_slices(sparse_tensor))
 
     @staticmethod
+    @ported
     def from_generator(
         generator: Callable[..., Iterable[Any]],
         output_types: object = None,
@@ -109,126 +95,116 @@ class Dataset:
         start = functools.partial(generator, *(() if args is None else args))
         return Dataset(_core.from_generator(start, output_signature), (start,))
 
-    # Transforms
+    @staticmethod
+    @ported
+    def counter(start: int = 0, step: int = 1, dtype: DTypeLike = "int64") -> "Dataset":
+        """The numbers from `start` on, for ever."""
+        return Dataset(_core.counter(to_int(start, "start"), to_int(step, "step"), to_core(dtype)))
 
-    def map(
-        self,
-        map_func: Any,
+    @staticmethod
+    def from_sequence(
+        sequence: Any,
         num_parallel_calls: int | None = None,
         *,
         output_signature: object = None,
         version: object = None,
-        batch_size: int | None = None,
     ) -> "Dataset":
-        """Replaces each element, keeping their order.
+        """The items of any object with `__len__` and `__getitem__`, read by index as by `map`."""
+        if isinstance(sequence, Mapping):
+            raise TypeError("from_sequence: a dict of columns is for from_tensor_slices")
+        return Dataset.range(len(sequence)).map(
+            lambda index: sequence[int(index)],
+            num_parallel_calls,
+            output_signature=output_signature,
+            version=version,
+        )
 
-        An expression, or a tuple or dict of them, runs on whole blocks and always in parallel. A
-        callable gets each element, a tuple as separate arguments, one call at a time unless
-        `num_parallel_calls` is given. Without `output_signature`, its first result fixes the
-        structure, dtypes and ranks. States that were saved with another `version` are refused.
+    @staticmethod
+    @ported
+    def zip(*args: object, datasets: object = None, strict: bool = False) -> "Dataset":
+        """The elements of datasets side by side, in their tuple or dict, until the first ends.
 
-        With `batch_size` the callable gets batches, as tokenizers want, and its results are
-        unbatched. It may then give a list of rows that differ in length.
+        With `strict`, datasets that differ in length are an error.
         """
-        calls = (
-            1 if num_parallel_calls is None else to_int(num_parallel_calls, "num_parallel_calls")
-        )
-        if not _is_function(map_func, "map_func"):
-            if (output_signature, version, batch_size) != (None, None, None):
-                raise ValueError(
-                    "map: output_signature, version and batch_size are for callables only"
-                )
-            return self._then(self._pipeline.map(map_func))
-        size = optional_int(batch_size, "batch_size")
-        held = (
-            functools.partial(map_func)
-            if size is None
-            else lambda *batch: _rows_as_ragged(map_func(*batch))
-        )
-        label = "" if version is None else repr(version)
-        return self._then(
-            self._pipeline.map_callable(held, calls, output_signature, label, size), held
-        )
+        if datasets is None:
+            datasets = args[0] if len(args) == 1 else args
+        elif args:
+            raise TypeError("zip: give the datasets as arguments or by keyword, not both")
+        datasets = tuple(datasets) if isinstance(datasets, list) else datasets
+        return Dataset(_core.zip(datasets, bool(strict)), _leaves(datasets))
 
-    def assign(self, /, **fields: Any) -> "Dataset":
-        """Sets fields of dicts from expressions, constants, or callables of the whole element.
+    @staticmethod
+    def sample_from_datasets(
+        datasets: Iterable["Dataset"],
+        weights: Iterable[float] | None = None,
+        seed: int | None = None,
+        stop_on_empty_dataset: bool = False,
+        rerandomize_each_iteration: bool | None = None,
+    ) -> "Dataset":
+        """Each element is the next of a dataset that is drawn by its weight."""
+        if isinstance(weights, Dataset):
+            raise TypeError(
+                "sample_from_datasets: weights must be numbers; see choose_from_datasets"
+            )
+        datasets = tuple(datasets)
+        pipeline = _core.sample(
+            [native(dataset, "each of datasets") for dataset in datasets],
+            [] if weights is None else [*map(float, weights)],
+            optional_int(seed, "seed"),
+            bool(stop_on_empty_dataset),
+            bool(rerandomize_each_iteration),
+        )
+        return Dataset(pipeline, datasets)
 
-        They are set in the order given, so each sees the ones before it.
+    @staticmethod
+    def choose_from_datasets(
+        datasets: Iterable["Dataset"], choice_dataset: "Dataset", stop_on_empty_dataset: bool = True
+    ) -> "Dataset":
+        """For each integer of `choice_dataset`, the next element of that dataset."""
+        datasets = tuple(datasets)
+        pipeline = _core.choose(
+            [native(dataset, "each of datasets") for dataset in datasets],
+            native(choice_dataset, "choice_dataset"),
+            bool(stop_on_empty_dataset),
+        )
+        return Dataset(pipeline, (*datasets, choice_dataset))
+
+    @staticmethod
+    def load(path: Path, element_spec: object = None, compression: str | None = None) -> "Dataset":
+        """What `save` wrote, which is indexable. The file tells its spec and its compression."""
+        return Dataset(_core.load(os.fsencode(path)))
+
+    # Storing and running
+
+    @ported
+    def cache(self, filename: Path = "", *, version: object = None) -> "Dataset":
+        """The input's epoch 0 in every epoch, computed once and kept in memory or in a file.
+
+        A file is used only while the pipeline and its sources are the same. Callables and
+        generators before it need a `version`, which you change with their code.
         """
-        result = self
-        for name, value in fields.items():
-            if callable(value):
-                held = functools.partial(value)
-                result = result._then(result._pipeline.assign_callable(name, held), held)
-            else:
-                result = result._then(result._pipeline.assign(name, value))
+        if not filename:
+            return self._then(self._pipeline.cache())
+        return self._then(self._pipeline.file_cache(os.fsencode(filename), label(version)))
+
+    @ported
+    def snapshot(
+        self, path: Path, compression: str | None = None, *, version: object = None
+    ) -> "Dataset":
+        """`cache` in a folder, which keeps a file for each pipeline and state of its sources."""
+        return self._then(self._pipeline.snapshot(os.fsencode(path), label(version)))
+
+    def save(self, path: Path, compression: str | None = None) -> None:
+        """Writes epoch 0 to a compressed file for `load`, which appears whole or not at all."""
+        next(iter(self._then(self._pipeline.saving(os.fsencode(path)))), None)
+
+    def apply(self, transformation_func: Callable[["Dataset"], "Dataset"]) -> "Dataset":
+        """`transformation_func(self)`."""
+        result = transformation_func(self)
+        native(result, "the result of transformation_func")
         return result
 
-    def filter(self, predicate: Any) -> "Dataset":
-        """Keeps the elements for which an expression or callable gives True."""
-        if not _is_function(predicate, "predicate"):
-            return self._then(self._pipeline.filter(predicate))
-        held = functools.partial(predicate)
-        return self._then(self._pipeline.filter_callable(held), held)
-
-    def batch(self, batch_size: int, drop_remainder: bool = False) -> "Dataset":
-        """Stacks consecutive elements along a new first dimension.
-
-        Dense components must agree in shape, sparse ones get the largest dense shape, and ragged
-        ones gain a ragged dimension.
-        """
-        size = to_int(batch_size, "batch_size")
-        return self._then(self._pipeline.batch(size, bool(drop_remainder)))
-
-    def padded_batch(
-        self,
-        batch_size: int,
-        padded_shapes: object = None,
-        padding_values: object = None,
-        drop_remainder: bool = False,
-    ) -> "Dataset":
-        """Like `batch`, after padding each component at the end of each dimension.
-
-        `padded_shapes` and `padding_values` follow the element's structure. A dimension of None
-        is padded to the largest in the batch, and the default padding is 0 or the empty string.
-        Ragged components become dense, and sparse ones stay sparse.
-        """
-        size = to_int(batch_size, "batch_size")
-        return self._then(
-            self._pipeline.padded_batch(size, padded_shapes, padding_values, bool(drop_remainder))
-        )
-
-    def unbatch(self) -> "Dataset":
-        """The slices of each element along its first dimension."""
-        return self._then(self._pipeline.unbatch())
-
-    def shuffle(
-        self,
-        buffer_size: int | None = None,
-        seed: int | None = None,
-        reshuffle_each_iteration: bool | None = True,
-    ) -> "Dataset":
-        """The elements in an order that depends only on the seed, the epoch and `buffer_size`.
-
-        Without `buffer_size` it is a permutation of the whole input, which must be indexable.
-        """
-        reshuffle = reshuffle_each_iteration is None or bool(reshuffle_each_iteration)
-        size = optional_int(buffer_size, "buffer_size")
-        return self._then(self._pipeline.shuffle(size, optional_int(seed, "seed"), reshuffle))
-
-    def repeat(self, count: int | None = None) -> "Dataset":
-        """The elements `count` times, or for ever. Each pass is a new epoch for the input."""
-        return self._then(self._pipeline.repeat(-1 if count is None else to_int(count, "count")))
-
-    def take(self, count: int) -> "Dataset":
-        """The first `count` elements, or all if that is -1."""
-        return self._then(self._pipeline.take(to_int(count, "count")))
-
-    def split(self, fractions: Iterable[float], seed: int) -> tuple["Dataset", ...]:
-        """Disjoint random parts that are the same in every epoch. The fractions add up to 1."""
-        parts = self._pipeline.split([float(part) for part in fractions], to_int(seed, "seed"))
-        return tuple(self._then(part) for part in parts)
-
+    @ported
     def prefetch(self, buffer_size: int = AUTOTUNE) -> "Dataset":
         """Keeps at least this many elements ready. Every pipeline reads ahead without it."""
         return self._then(self._pipeline.prefetch(to_int(buffer_size, "buffer_size")))
@@ -275,6 +251,27 @@ class Dataset:
                 return first
         raise ValueError("peek: the dataset is empty")
 
+    @ported
+    def get_single_element(self) -> Any:
+        """The only element."""
+        with self.iterator() as elements:
+            first = list(itertools.islice(elements, 2))
+        if len(first) != 1:
+            raise ValueError(
+                f"get_single_element: the dataset has {'several' if first else 'no'} elements"
+            )
+        return first[0]
+
+    @ported
+    def reduce(self, initial_state: Any, reduce_func: Callable[[Any, Any], Any]) -> Any:
+        """`reduce_func(state, element)` of each element in turn."""
+        with self.iterator() as elements:
+            return functools.reduce(reduce_func, elements, initial_state)
+
+    def explain(self) -> None:
+        """Prints how it will run: the operators of each task, and the work that is left out."""
+        print(self._pipeline.explain(), end="")
+
     @property
     def element_spec(self) -> Any:
         """Specs in the element's structure. Where only data can tell, this computes an element."""
@@ -304,3 +301,6 @@ class Dataset:
         known = self._pipeline.known_spec()
         spec = "" if known is None else f" of {known[0]}"
         return f"<Dataset {' | '.join(self._pipeline.operator_names())}{spec}>"
+
+
+Pipeline._class = Dataset

@@ -63,10 +63,10 @@ TEST(Iterator, PaddingOptionsFollowTheElement) {
   const auto count = [](const fm::Element& row) {
     return fm::Tensor::scalar(row["ids"].dense().size());
   };
-  const fm::Dataset batches =
-      fm::from_tensor_slices({{"ids", words}}) | fm::assign("count", count) |
-      fm::padded_batch(
-          2, {.padded_shapes = {{"ids", fm::Shape{3}}}, .padding_values = fm::Tensor::scalar(-1)});
+  const fm::Dataset batches = fm::from_tensor_slices({{"ids", words}}) |
+                              fm::assign("count", count) |
+                              fm::padded_batch(2, {{.padded_shapes = {{"ids", fm::Shape{3}}},
+                                                    .padding_values = fm::Tensor::scalar(-1)}});
   const fm::Element batch = batches.peek().value();
   EXPECT_THAT(values_of<int64_t>(batch["ids"].dense()), ElementsAre(1, -1, -1, 2, 3, -1));
   EXPECT_THAT(values_of<int64_t>(batch["count"].dense()), ElementsAre(1, 2));

@@ -101,7 +101,7 @@ PAIRS = fm.Dataset.from_tensor_slices({"x": np.zeros((4, 3), np.float32), "y": [
         (lambda: PAIRS.padded_batch(2, {"x": [3, 1]}), ValueError, r"\[3, 1\] does not fit"),
         (lambda: PAIRS.padded_batch(2, {"z": [3]}), ValueError, 'padded_shapes: .* no field "z"'),
         (lambda: PAIRS.padded_batch(2, [3]), TypeError, "padded_shapes: its structure"),
-        (lambda: PAIRS.padded_batch(2, None, "a"), TypeError, "padding_values: expected float32"),
+        (lambda: PAIRS.padded_batch(2, None, "a"), TypeError, "padding_values: .*expected float32"),
         (lambda: PAIRS.padded_batch(2, None, [1]), ValueError, "padding value must have rank 0"),
         (lambda: PAIRS.shuffle(0), ValueError, "buffer_size must be at least 1, not 0"),
         (lambda: PAIRS.repeat(2).shuffle(), ValueError, "repeat is not; give a buffer_size"),

@@ -188,10 +188,102 @@ def filtered(rows, predicate):
     return [row for row in rows if row is FAILED or predicate(row)]
 
 
+def share(rows, is_own, keeps_errors):
+    return [row for i, row in enumerate(rows) if is_own(i) or (keeps_errors and row is FAILED)]
+
+
+def without_errors(rows, most):
+    skipped = [i for i, row in enumerate(rows) if row is FAILED][:most]
+    return [row for i, row in enumerate(rows) if i not in skipped]
+
+
+def unique(rows):
+    forms = [plain(row) for row in rows]
+    return [row for i, row in enumerate(rows) if row is FAILED or forms[i] not in forms[:i]]
+
+
+def _whole(group):
+    return FAILED if any(row is FAILED for row in group) else group
+
+
+def cycled_batches(rows, sizes):
+    batches = []
+    for size in itertools.cycle(sizes):
+        if not rows:
+            return batches
+        batches += batch(rows[:size], size)
+        rows = rows[size:]
+
+
+def interleaved(lists, cycle, block):
+    """tf.data's order. An input that has failed takes no turn."""
+    waiting, slots, out, turn = list(lists), [None] * cycle, [], 0
+    while waiting or any(slot is not None for slot in slots):
+        while slots[turn] is None and waiting:
+            first = waiting.pop(0)
+            if first is FAILED:
+                out.append(FAILED)
+            else:
+                slots[turn] = list(first)
+        if slots[turn] is not None:
+            out += slots[turn][:block]
+            slots[turn] = slots[turn][block:] if len(slots[turn]) >= block else None
+        turn = (turn + 1) % cycle
+    return out
+
+
+def windows(rows, size, shift, stride, drop):
+    """Each comes when its last place has, and so does an error that no window holds."""
+    span = (size - 1) * stride
+    places = [range(start, start + span + 1, stride) for start in range(0, len(rows), shift)]
+    events = [(window[-1], _whole(rows[window[0] : window.stop : stride])) for window in places]
+    events = [
+        (end, group) for end, group in events if not drop or end < len(rows) or group is FAILED
+    ]
+    held = set(itertools.chain(*places))
+    events += [(i, FAILED) for i, row in enumerate(rows) if row is FAILED and i not in held]
+    return [group for _, group in sorted(events, key=lambda event: event[0])]
+
+
+def buckets(rows, key_of, size_of, max_wait):
+    waiting, out = {}, []
+    for position, row in enumerate(rows):
+        for key in [key for key, (first, _) in waiting.items() if position - first >= max_wait]:
+            out.append(waiting.pop(key)[1])
+        if row is FAILED:
+            out.append(FAILED)
+            continue
+        key = int(key_of(row))
+        waiting.setdefault(key, (position, []))[1].append(row)
+        if len(waiting[key][1]) == size_of(key):
+            out.append(waiting.pop(key)[1])
+    return out + [waiting[key][1] for key in sorted(waiting)]
+
+
+def by_tokens(rows, length_of, max_tokens, multiple):
+    group, out = [], []
+    for row in rows:
+        if row is FAILED:
+            out += [group, FAILED] if group else [FAILED]
+            group = []
+            continue
+        while (len(group) + 1) * max(1, *map(length_of, [*group, row])) > max_tokens:
+            count = len(group) // multiple * multiple or len(group)
+            out.append(group[:count])
+            group = group[count:]
+        group = [*group, row]
+    return [*out, group] if group else out
+
+
+def chosen(lists, choices):
+    lists = [list(rows) for rows in lists]
+    return [lists[choice].pop(0) for choice in choices if lists[choice]]
+
+
 # The random orders, as docs/resume.md specifies them.
 
 MASK = (1 << 64) - 1
-EXACT_SHUFFLE, STREAMING_SHUFFLE, SPLIT = 1, 2, 3
+EXACT_SHUFFLE, STREAMING_SHUFFLE, SPLIT, SAMPLE, RESAMPLE = 1, 2, 3, 7, 8
 
 
 def _draw(key, position):
@@ -246,3 +338,35 @@ def split(rows, fractions, part, seed, indexable):
         return permuted(rows, seed, 0, SPLIT)[begin:end]
     key = _stream(seed, SPLIT, 0)
     return [r for i, r in enumerate(rows) if r is FAILED or low <= _draw(key, i) / 2**64 < high]
+
+
+def _fraction(key, position):
+    return (_draw(key, position) >> 11) / 2**53
+
+
+def sampled(lists, weights, seed):
+    lists, weights, out = [list(rows) for rows in lists], list(weights), []
+    for draw in itertools.count():
+        if not any(weights):
+            return out
+        point = _fraction(_stream(seed, SAMPLE, 0), draw) * sum(weights)
+        which = sum(total <= point for total in itertools.accumulate(weights))
+        if lists[which]:
+            out.append(lists[which].pop(0))
+        else:
+            weights[which] = 0
+
+
+def resampled(rows, class_of, target, seed, epoch):
+    counts, out = [10] * len(target), []
+    for position, row in enumerate(rows):
+        if row is not FAILED:
+            counts[class_of(row)] += 1
+            needs = [share / count for share, count in zip(target, counts, strict=True)]
+            if (
+                _fraction(_stream(seed, RESAMPLE, epoch), position) * max(needs)
+                >= needs[class_of(row)]
+            ):
+                continue
+        out.append(row)
+    return out

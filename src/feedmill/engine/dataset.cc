@@ -1,6 +1,7 @@
 #include "feedmill/engine/dataset.h"
 
 #include "feedmill/engine/node.h"
+#include "feedmill/engine/run.h"
 #include "feedmill/engine/signature.h"
 
 namespace feedmill {
@@ -12,6 +13,45 @@ std::optional<ElementSpec> infer(const Operator& op, const std::optional<Element
   return with_context(op.name, [&] { return op.spec(*input); });
 }
 
+/// What Operator::spec gets, if `spec_of` knows each input's.
+template <class SpecOf>
+std::optional<ElementSpec> input_spec(const Operator& op, const SpecOf& spec_of) {
+  std::vector<ElementSpec> specs;
+  for (const Dataset& input : op.inputs) {
+    std::optional<ElementSpec> spec = spec_of(input);
+    if (!spec) return std::nullopt;
+    specs.push_back(std::move(*spec));
+  }
+  return specs.empty()       ? ElementSpec()
+         : specs.size() == 1 ? specs[0]
+                             : ElementSpec::tuple(std::move(specs));
+}
+
+/// Charges an operator's planning and making to its meter.
+class MeteredCursor : public Cursor {
+ public:
+  MeteredCursor(const Pass& pass, CursorPtr own)
+      : Cursor(pass), own_(std::move(own)), meter_(pass.meter()) {}
+
+ private:
+  Poll<Chunk> produce(int64_t max_rows) override {
+    const Meter::Scope charged(meter_.get());
+    Poll<Chunk> chunk = own_->next(max_rows);
+    if (!chunk) return chunk;
+    chunk->make = [meter = meter_, counts = !pass().node->op.is_helper,
+                   make = std::move(chunk->make)] {
+      const Meter::Scope charged(meter.get());
+      Block block = make();
+      if (counts) meter->rows += block.rows, meter->bytes += block.nbytes();
+      return block;
+    };
+    return chunk;
+  }
+
+  CursorPtr own_;
+  std::shared_ptr<Meter> meter_;
+};
+
 }  // namespace
 
 Operator Operator::tuning(std::string name, const Dataset& input) {
@@ -20,7 +60,10 @@ Operator Operator::tuning(std::string name, const Dataset& input) {
           .cardinality = input.cardinality(),
           .indexable = input.is_indexable(),
           .only_tunes = true,
-          .open = [=](const Pass& pass) { return input.open(pass); }};
+          .open = [=](const Pass& pass) { return input.open(pass); },
+          .fuses = true,
+          .ends_pipeline = input.node().op.ends_pipeline,
+          .fields_read = same_fields};
 }
 
 void Node::for_each(const std::function<void(const Node&)>& visit) const {
@@ -28,18 +71,44 @@ void Node::for_each(const std::function<void(const Node&)>& visit) const {
   visit(*this);
 }
 
+bool Node::any_of(const std::function<bool(const Operator&)>& test) const {
+  bool found = false;
+  for_each([&](const Node& node) { found = found || test(node.op); });
+  return found;
+}
+
+Columns only_fields(const Columns& columns, const Fields& wanted) {
+  if (!wanted || columns.structure().form() != Structure::Form::dict) return columns;
+  std::vector<Columns::Field> fields;
+  for (size_t i = 0; i < columns.structure().size(); ++i) {
+    const std::string& key = columns.structure().keys()[i];
+    if (wanted->contains(key)) fields.emplace_back(key, columns.child(i));
+  }
+  return Columns::dict(std::move(fields));
+}
+
 Dataset::Dataset(Operator op) {
   int depth = 0;
-  for (const Dataset& input : op.inputs) depth = std::max(depth, input.node().depth + 1);
-  if (depth >= kMaxDepth) throw argument_error("a pipeline has at most {} operators", kMaxDepth);
-  auto spec = infer(op, op.inputs.empty() ? ElementSpec() : op.inputs[0].node().static_spec);
-  node_.reset(new Node{std::move(op), depth, std::move(spec)});
+  int64_t size = 1;
+  for (const Dataset& input : op.inputs) {
+    depth = std::max(depth, input.node().depth + 1);
+    size += input.node().size;
+    if (input.node().op.ends_pipeline && !op.only_tunes)
+      throw argument_error("{}: distribute must be last; put {} before it", op.name, op.name);
+  }
+  if (depth >= kMaxDepth)
+    throw argument_error("a pipeline has at most {} operators in a row", kMaxDepth);
+  if (size > kMaxOperators)
+    throw argument_error("a pipeline has at most {} operators", kMaxOperators);
+  auto spec =
+      infer(op, input_spec(op, [](const Dataset& input) { return input.node().static_spec; }));
+  node_.reset(new Node{std::move(op), depth, size, std::move(spec)});
 }
 
 std::optional<ElementSpec> Dataset::known_spec() const {
   if (node_->static_spec) return node_->static_spec;
   const Operator& op = node_->op;
-  const auto input = op.inputs.empty() ? ElementSpec() : op.inputs[0].known_spec();
+  const auto input = input_spec(op, std::mem_fn(&Dataset::known_spec));
   if (!input && op.spec) return std::nullopt;
   auto spec = infer(op, input);
   if (!spec && op.signature && op.signature->is_fixed()) return op.signature->fixed();
@@ -48,8 +117,14 @@ std::optional<ElementSpec> Dataset::known_spec() const {
 
 Dataset Dataset::undecided_part() const {
   const Operator& op = node_->op;
-  return op.inputs.empty() || op.inputs[0].known_spec() ? *this : op.inputs[0].undecided_part();
+  if (op.signature && !op.spec) return *this;
+  for (const Dataset& input : op.inputs) {
+    if (!input.known_spec()) return input.undecided_part();
+  }
+  return *this;
 }
+
+std::string Dataset::explain() const { return Plan(*node_).explain(); }
 
 ElementSpec Dataset::element_spec() const {
   for (;;) {
@@ -70,7 +145,9 @@ std::optional<Element> Dataset::peek() const { return iterator({.peek = true}).n
 
 CursorPtr Dataset::open(Pass pass) const {
   pass.node = node_.get();
-  return node_->op.open(pass);
+  CursorPtr cursor = node_->op.open(pass);
+  return pass.run->is_nested() ? std::move(cursor)
+                               : std::make_unique<MeteredCursor>(pass, std::move(cursor));
 }
 
 }  // namespace feedmill

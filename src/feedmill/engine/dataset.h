@@ -22,6 +22,7 @@ inline constexpr int64_t kUnknownCardinality = -2;
 class Dataset {
  public:
   static constexpr int kMaxDepth = 1000;
+  static constexpr int64_t kMaxOperators = 100'000;
 
   /// Infers the spec, and throws on any mistake that can be known now.
   explicit Dataset(Operator op);
@@ -42,6 +43,9 @@ class Dataset {
   Iterator iterator(const IteratorOptions& options = {}) const { return {*this, options}; }
   /// The first element of the next epoch, if there is one. Starts no epoch and changes no store.
   std::optional<Element> peek() const;
+
+  /// How it will run: the operators of each task, and the work that is left out.
+  std::string explain() const;
 
   ElementIterator begin() const { return ElementIterator(iterator()); }
   static std::default_sentinel_t end() { return {}; }

@@ -51,4 +51,9 @@ Block apply_to_good_rows(const Pass& pass, const Block& block, int64_t position,
   return concatenate(std::move(bisection.results));
 }
 
+Block failure_of(const Pass& pass, int64_t position, Error error) {
+  error.blame_element(pass.operator_name(), position);
+  return Block::failed(std::make_exception_ptr(error));
+}
+
 }  // namespace feedmill

@@ -22,4 +22,7 @@ using GoodRowsFunction = std::function<Block(const Block& good, int64_t position
 Block apply_to_good_rows(const Pass& pass, const Block& block, int64_t position, int64_t group_rows,
                          const GoodRowsFunction& function);
 
+/// A block of one row that fails with that error.
+Block failure_of(const Pass& pass, int64_t position, Error error);
+
 }  // namespace feedmill

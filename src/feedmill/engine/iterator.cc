@@ -78,6 +78,7 @@ class Iterator::Reader {
       if (task.is_pending()) return NoValue::pending;
       if (task.is_end()) {
         ended_ = true;
+        end_time_ = Clock::now();
         window_.reset();
         run_->session().close();
         return NoValue::end;
@@ -94,7 +95,18 @@ class Iterator::Reader {
 
   void wait() {
     check_not_inherited();
+    const auto before = Clock::now();
     run_->executor()->wait();
+    waited_ += (Clock::now() - before).count();
+  }
+
+  Stats stats() {
+    check_not_inherited();
+    using Seconds = std::chrono::duration<double>;
+    const std::lock_guard lock(mutex_);
+    return {stage_stats_of(*run_),
+            Seconds((ended_ ? end_time_ : Clock::now()) - start_time_).count(),
+            Seconds(Clock::duration(waited_)).count()};
   }
 
   uint64_t epoch() const { return state_.epoch; }
@@ -123,6 +135,8 @@ class Iterator::Reader {
   }
 
  private:
+  using Clock = std::chrono::steady_clock;
+
   void check_not_inherited() const {
     if (is_inherited()) {
       throw argument_error("the iterator was made before a fork; make a new one in this process");
@@ -138,6 +152,9 @@ class Iterator::Reader {
   Block block_;
   int64_t row_ = 0;
   bool ended_ = false;
+  const Clock::time_point start_time_ = Clock::now();
+  Clock::time_point end_time_;
+  std::atomic<Clock::rep> waited_ = 0;
 };
 
 Iterator::Iterator(const Dataset& dataset, const IteratorOptions& options)
@@ -173,6 +190,7 @@ uint64_t Iterator::epoch() const { return reader_->epoch(); }
 
 std::string Iterator::save() const { return reader_->save(); }
 
+Stats Iterator::stats() const { return reader_->stats(); }
 void Iterator::close() { reader_->close(); }
 
 }  // namespace feedmill

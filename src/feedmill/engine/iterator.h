@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 
+#include "feedmill/engine/stats.h"
 #include "feedmill/runtime/poll.h"
 #include "feedmill/tensor/element.h"
 
@@ -48,6 +49,8 @@ class Iterator {
   uint64_t epoch() const;
   /// Bytes that say what has been received, and hold no element.
   std::string save() const;
+  Stats stats() const;
+
   /// Stops all work. `next` then throws, unless the end was reached; `save` still works.
   void close();
 

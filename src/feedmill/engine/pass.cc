@@ -33,7 +33,11 @@ std::span<const uint64_t> Pass::seeds() const { return run->seeds_of(*node); }
 
 WindowOptions Pass::window_options(int stage) const {
   const int priority = 2 * node->depth + stage;
-  return {.priority = priority, .pacer = run->pacer_of(*node, stage)};
+  return {.priority = priority, .pacer = run->pacer_of(*node, stage), .meter = meter()};
 }
+
+const Fields& Pass::wanted_fields() const { return run->wanted_fields_of(*node); }
+
+const std::shared_ptr<Meter>& Pass::meter() const { return run->meter_of(*node); }
 
 }  // namespace feedmill

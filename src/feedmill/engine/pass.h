@@ -1,6 +1,8 @@
 #pragma once
 
 #include <functional>
+#include <optional>
+#include <set>
 #include <span>
 
 #include "feedmill/engine/checkpoint.h"
@@ -39,6 +41,9 @@ struct Pass {
   const std::string& operator_name() const;
   /// The operator's seeds: those it was given or drew, or those of the restored state.
   std::span<const uint64_t> seeds() const;
+  /// The fields that something after the operator reads; nothing for all.
+  const std::optional<std::set<std::string>>& wanted_fields() const;
+  const std::shared_ptr<Meter>& meter() const;
   /// Options for a window inside the operator; `stage` counts its windows from 0, up to 1.
   WindowOptions window_options(int stage = 0) const;
 };

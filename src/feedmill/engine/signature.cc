@@ -3,14 +3,17 @@
 #include <algorithm>
 
 #include "feedmill/engine/failures.h"
+#include "feedmill/engine/node.h"
 #include "feedmill/ops/literal.h"
 #include "feedmill/ops/op.h"
+#include "feedmill/ops/ragged/tree.h"
 
 namespace feedmill {
 namespace {
 
 /// Collects the leaves of `element` in the order of `wanted`; false if it has another structure.
-bool collect_as(const Structure& wanted, const Nest<Value>& element, Element::Leaves& leaves) {
+template <class T>
+bool collect_as(const Structure& wanted, const Nest<T>& element, typename Nest<T>::Leaves& leaves) {
   const Structure& given = element.structure();
   if (given.form() != wanted.form() || given.size() != wanted.size()) return false;
   if (wanted.is_leaf()) leaves.push_back(element.leaf());
@@ -44,6 +47,24 @@ Error misfit(const Spec& result, const Spec& expected, bool declared) {
   return data_error("the result is {}, but {} {}", to_string(result),
                     declared ? "output_signature says" : "the first result fixed it as",
                     to_string(expected));
+}
+
+/// With the structure of `model`, whose dicts may have their keys in another order.
+template <class T>
+Nest<T> restructured(const Nest<T>& given, const Structure& model) {
+  if (given.structure() == model) return {model, given.leaves()};
+  typename Nest<T>::Leaves leaves;
+  if (!collect_as(model, given, leaves))
+    throw type_error("the elements differ: {} and {}", model.to_string(),
+                     given.structure().to_string());
+  return {model, std::move(leaves)};
+}
+
+void check_alike(const Spec& a, const Spec& b) {
+  if (a.value_kind() != b.value_kind() || a.dtype != b.dtype || a.rank() != b.rank() ||
+      a.ragged_rank != b.ragged_rank) {
+    throw type_error("the elements differ: {} and {}", to_string(a), to_string(b));
+  }
 }
 
 void check_declared(const Spec& spec) {
@@ -103,7 +124,7 @@ void Signature::check(const Columns& columns) const {
 void Signature::conform(Element& element, const ElementSpec& spec) const {
   if (element.structure() != spec.structure()) {
     Element::Leaves leaves;
-    if (!collect_as(spec.structure(), element, leaves)) {
+    if (!collect_as<Value>(spec.structure(), element, leaves)) {
       throw data_error("the result is {}, but {} {}", element.structure().to_string(),
                        declared_ ? "output_signature says" : "the first result was",
                        spec.structure().to_string());
@@ -156,6 +177,49 @@ Block Signature::pack(std::span<Outcome> outcomes, const Pass& pass, int64_t pos
   }
   std::fill(outcomes.begin(), outcomes.end(), Outcome{});
   return block;
+}
+
+ElementSpec covering_spec(const ElementSpec& a, const ElementSpec& b) {
+  const ElementSpec other = restructured(b, a.structure());
+  return a.map_named([&](Spec spec, size_t leaf) {
+    const Spec& second = other.leaves()[leaf];
+    check_alike(spec, second);
+    if (spec.kind != second.kind) spec.kind = Kind::dense;
+    for (int64_t axis = 0; axis < spec.rank(); ++axis) {
+      if ((*spec.shape)[axis] != (*second.shape)[axis]) (*spec.shape)[axis] = kUnknown;
+    }
+    return spec;
+  });
+}
+
+Columns conformed(const Columns& columns, const ElementSpec& spec) {
+  return restructured(columns, spec.structure()).map_named([&](Column column, size_t leaf) {
+    const Spec& expected = spec.leaves()[leaf];
+    check_alike(expected, column.spec());
+    column.kind = expected.kind;
+    for (int64_t axis = 1; axis <= expected.ragged_rank; ++axis) {
+      if (!column.is_uniform(axis - 1) || (*expected.shape)[axis] != kUnknown) continue;
+      Tree tree = tree_of(column);
+      tree.axes[axis] = tree.axes[axis].as_ragged();
+      column = column_of(tree, expected.ragged_rank);
+    }
+    return column;
+  });
+}
+
+bool is_spec_fixed(const Node& node) { return node.op.signature->is_fixed(); }
+
+const ElementSpec& spec_for(const Node& node, const Columns& columns) {
+  if (!is_spec_fixed(node)) node.op.signature->observe(columns.map(std::mem_fn(&Column::spec)));
+  return node.op.signature->fixed();
+}
+
+ElementSpec settled_spec(const Dataset& dataset, const Columns& columns) {
+  const std::optional<ElementSpec> known = dataset.known_spec();
+  if (known && has_known_ranks(*known)) return *known;
+  Signature signature(known);
+  signature.observe(columns.map(std::mem_fn(&Column::spec)));
+  return signature.fixed();
 }
 
 }  // namespace feedmill

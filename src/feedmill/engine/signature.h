@@ -38,9 +38,10 @@ class Signature {
   Block pack(std::span<Outcome> outcomes, const Pass& pass, int64_t position,
              const Origin* origins) const;
 
- private:
+  /// Converts a result as `pack` does, or throws.
   void conform(Element& element, const ElementSpec& spec) const;
 
+ private:
   const std::optional<ElementSpec> declared_;
   std::mutex mutex_;
   std::atomic<bool> is_fixed_ = false;
@@ -49,5 +50,22 @@ class Signature {
 
 /// Whether each component's rank is known.
 bool has_known_ranks(const ElementSpec& spec);
+
+/// The most exact spec that both satisfy. Throws if they differ in more than their sizes.
+ElementSpec covering_spec(const ElementSpec& a, const ElementSpec& b);
+
+/// The columns in the very form of `spec`, so that they can be joined with others. Throws if they
+/// do not fit it.
+Columns conformed(const Columns& columns, const ElementSpec& spec);
+
+class Dataset;
+struct Node;
+
+/// For an operator with a signature: its spec, which these columns fix if nothing has.
+const ElementSpec& spec_for(const Node& node, const Columns& columns);
+bool is_spec_fixed(const Node& node);
+
+/// A spec with known ranks for a dataset that has given these columns, the same for all its blocks.
+ElementSpec settled_spec(const Dataset& dataset, const Columns& columns);
 
 }  // namespace feedmill

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "feedmill/engine/node.h"
 #include "feedmill/engine/run.h"
 
 namespace feedmill {
@@ -89,6 +90,38 @@ class WindowedCursor : public Cursor {
   std::shared_ptr<const Anchor> anchor_;
 };
 
+class AfterCursor : public Cursor {
+ public:
+  AfterCursor(const Pass& pass, CursorPtr first, std::function<CursorPtr()> then,
+              bool stops_at_error)
+      : Cursor(pass),
+        first_(std::move(first)),
+        open_second_(std::move(then)),
+        stops_at_error_(stops_at_error) {}
+
+ private:
+  Poll<Chunk> produce(int64_t max_rows) override {
+    while (first_) {
+      Poll<Chunk> chunk = first_->next(kNoLimit);
+      if (chunk.is_pending()) return NoValue::pending;
+      const Block block = chunk ? chunk->make() : Block();
+      if (stops_at_error_ && !block.failures.empty()) {
+        first_.reset();
+        return Chunk::of(Block::failed(block.failures[0].error));
+      }
+      if (chunk) continue;
+      first_.reset();
+      if (open_second_) second_ = open_second_();
+    }
+    return second_ ? second_->next(max_rows) : NoValue::end;
+  }
+
+  CursorPtr first_;
+  std::function<CursorPtr()> open_second_;
+  bool stops_at_error_;
+  CursorPtr second_;
+};
+
 }  // namespace
 
 int64_t BlockTask::run() {
@@ -125,6 +158,20 @@ CursorPtr reshaping_cursor(const Pass& pass, CursorPtr input, BlockFunction func
       pass.window_options(), [](BlockTask& task, int64_t position) {
         return std::make_shared<Anchor>(Anchor{position, {}, {task.chunk.start}});
       });
+}
+
+CursorPtr good_rows_of_input(const Pass& pass, GoodRowsFunction function) {
+  const Pass input = pass.restarted_input();
+  return mapped_cursor(
+      input, pass.node->op.inputs[0].open(input),
+      [pass, function = std::move(function)](const Block& block, int64_t position) {
+        return apply_to_good_rows(pass, block, position, 1, function);
+      });
+}
+
+CursorPtr after(const Pass& pass, CursorPtr first, std::function<CursorPtr()> then,
+                bool stops_at_error) {
+  return std::make_unique<AfterCursor>(pass, std::move(first), std::move(then), stops_at_error);
 }
 
 }  // namespace feedmill

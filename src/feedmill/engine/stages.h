@@ -1,6 +1,7 @@
 #pragma once
 
 #include "feedmill/engine/cursor.h"
+#include "feedmill/engine/failures.h"
 
 // The cursors that most operators are made of.
 
@@ -18,6 +19,9 @@ CursorPtr mapped_cursor(const Pass& pass, CursorPtr input, BlockFunction functio
 
 /// Runs a function that changes the number of rows. Open `input` with `pass.restarted_input()`.
 CursorPtr reshaping_cursor(const Pass& pass, CursorPtr input, BlockFunction function);
+
+/// The restarted input of the pass's operator, with `apply_to_good_rows` of that function.
+CursorPtr good_rows_of_input(const Pass& pass, GoodRowsFunction function);
 
 /// The input's elements, made ahead of need in a window.
 CursorPtr read_ahead_cursor(const Pass& pass, CursorPtr input, WindowOptions options);
@@ -49,5 +53,10 @@ using Anchoring = std::function<std::shared_ptr<const Anchor>(BlockTask& task, i
 /// The blocks that BlockTasks make in a window, starting at `position`.
 CursorPtr windowed_cursor(const Pass& pass, int64_t position, Producer producer,
                           WindowOptions options, Anchoring anchoring);
+
+/// Drains `first`, whose chunks must be made already, and then gives the elements of what `then`
+/// opens, if that is given. It may give the first error of `first` instead, and end.
+CursorPtr after(const Pass& pass, CursorPtr first, std::function<CursorPtr()> then,
+                bool stops_at_error);
 
 }  // namespace feedmill

@@ -19,7 +19,13 @@ constexpr Envelope kEnvelope{"FMST", 1, "the state"};
 
 enum StateField : uint8_t { kEpoch = 1, kOperator, kSeed, kCheckpoint };
 enum OperatorField : uint8_t { kName = 1, kArguments };
-enum CheckpointField : uint8_t { kPosition = 1, kAnchorPosition, kAnchorField, kAnchorInput };
+enum CheckpointField : uint8_t {
+  kPosition = 1,
+  kAnchorPosition,
+  kAnchorField,
+  kAnchorInput,
+  kAnchorCarry
+};
 
 uint64_t hash(std::string_view bytes) { return util::Fingerprint64(bytes.data(), bytes.size()); }
 
@@ -59,6 +65,7 @@ void write_checkpoint(protozero::pbf_writer& parent, uint32_t field, const Check
   if (!checkpoint.anchor) return;
   message.add_int64(kAnchorPosition, checkpoint.anchor->position);
   for (const int64_t word : checkpoint.anchor->fields) message.add_int64(kAnchorField, word);
+  if (checkpoint.anchor->carry) message.add_bytes(kAnchorCarry, checkpoint.anchor->carry());
   for (const Checkpoint& input : checkpoint.anchor->inputs) {
     write_checkpoint(message, kAnchorInput, input);
   }
@@ -85,6 +92,8 @@ Checkpoint read_checkpoint(protozero::pbf_reader message, int depth) {
       checkpoint.anchor = anchor;
     } else if (key == number(kAnchorField)) {
       anchor->fields.push_back(read_count(message));
+    } else if (key == nested(kAnchorCarry)) {
+      anchor->carry = [bytes = message.get_bytes()] { return bytes; };
     } else if (key == nested(kAnchorInput)) {
       anchor->inputs.push_back(read_checkpoint(message.get_message(), depth + 1));
     } else {

@@ -51,6 +51,16 @@ std::string LocalFile::read_to_end() {
   return bytes;
 }
 
+void LocalFile::read_at(int64_t offset, std::span<char> into) const {
+  while (!into.empty()) {
+    const ssize_t got = TEMP_FAILURE_RETRY(pread(descriptor_, into.data(), into.size(), offset));
+    if (got < 0) throw file_error("read");
+    if (got == 0) throw data_error("the file shrank while it was read");
+    offset += got;
+    into = into.subspan(got);
+  }
+}
+
 void LocalFile::skip(int64_t count) {
   if (!peeked_.empty() || count > size_at_open_ - position_) return InputStream::skip(count);
   if (lseek(descriptor_, count, SEEK_CUR) < 0) throw file_error("seek in");

@@ -22,6 +22,11 @@ class LocalFile : public InputStream {
   void skip(int64_t count) override;
   std::string read_to_end();
 
+  /// As it was when it was opened; negative for a pipe.
+  int64_t size() const { return size_at_open_; }
+  /// Fills `into`, or throws. Safe from many threads.
+  void read_at(int64_t offset, std::span<char> into) const;
+
  private:
   int64_t read_descriptor(std::span<char> into);
 

@@ -1,12 +1,16 @@
 #include "feedmill/io/paths.h"
 
 #include <glob.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
+#include <mutex>
+#include <set>
 
 #include "feedmill/runtime/error.h"
+#include "feedmill/runtime/process.h"
 
 namespace feedmill {
 namespace {
@@ -57,6 +61,29 @@ std::string describe_files(const std::vector<std::string>& paths) {
     text += fmt::format("{} {} {}\n", path.filename().string(), size, head);
   }
   return text;
+}
+
+std::string stamp_files(const std::vector<std::string>& paths) {
+  std::string text;
+  for (const std::string& path : paths) {
+    struct stat status {};
+    if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode))
+      throw data_error("{} is no regular file, so a cache cannot tell when it changes", path);
+    text += fmt::format("{} {} {}.{} {}.{}\n", std::filesystem::absolute(path).string(),
+                        status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec,
+                        status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
+  }
+  return text;
+}
+
+const std::string* lasting_path(const std::string& path) {
+  struct Paths {
+    std::mutex mutex;
+    std::set<std::string> all;
+  };
+  auto& paths = per_process<Paths>();
+  const std::lock_guard lock(paths.mutex);
+  return &*paths.all.insert(path).first;
 }
 
 }  // namespace feedmill

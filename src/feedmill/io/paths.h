@@ -13,4 +13,10 @@ std::vector<std::string> expand_paths(const std::vector<std::string>& patterns);
 /// some. It holds no folders or times, so it stays the same where the files are copied to.
 std::string describe_files(const std::vector<std::string>& paths);
 
+/// Text that tells any change to the files as they are now: each one's path, size and times.
+std::string stamp_files(const std::vector<std::string>& paths);
+
+/// A copy that lives as long as the process, as an Origin needs. Equal paths share one.
+const std::string* lasting_path(const std::string& path);
+
 }  // namespace feedmill

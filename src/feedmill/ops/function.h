@@ -97,10 +97,12 @@ struct Function {
   }
 
  private:
+  static constexpr size_t kArgumentBytes = sizeof(Argument);
+  static constexpr size_t kOptionCount = sizeof(Options) / kArgumentBytes;
+
   template <class... X>
   auto run(const std::array<Argument, Count>& first, const Options& options) const {
-    const std::span rest(reinterpret_cast<const Argument*>(&options),
-                         std::is_empty_v<Options> ? 0 : sizeof(options) / sizeof(first[0]));
+    const std::span rest(reinterpret_cast<const Argument*>(&options), kOptionCount);
     if constexpr (IsLazy ||
                   ((std::same_as<X, Expr> || std::same_as<X, std::vector<Expr>>) || ...)) {
       return call_op(name, first, rest);

@@ -283,11 +283,17 @@ std::string Program::describe() const {
   return text;
 }
 
+std::vector<const ExprNode*> Program::random_nodes() const {
+  std::vector<const ExprNode*> nodes;
+  for (const Step& step : steps_) {
+    if (step.node().seed) nodes.push_back(&step.node());
+  }
+  return nodes;
+}
+
 std::vector<Seed> Program::seeds() const {
   std::vector<Seed> seeds;
-  for (const Step& step : steps_) {
-    if (step.node().seed) seeds.push_back(*step.node().seed);
-  }
+  for (const ExprNode* node : random_nodes()) seeds.push_back(*node->seed);
   return seeds;
 }
 

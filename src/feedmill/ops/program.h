@@ -42,6 +42,7 @@ class Program {
   std::vector<StoreUse> store_uses() const;
   /// One for each random op.
   std::vector<Seed> seeds() const;
+  std::vector<const ExprNode*> random_nodes() const;
 
  private:
   Expr expression_;

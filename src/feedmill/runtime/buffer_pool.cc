@@ -103,12 +103,12 @@ class LargePool {
     kept_.push_back({allocation, Clock::now()});
     bytes_ += allocation.capacity;
     evict();
-    size_t newer = 0;
-    for (auto at = kept_.rbegin(); at != kept_.rend(); ++at) {
-      newer += at->allocation.capacity;
+    size_t with_newer = bytes_;
+    for (Kept& kept : kept_) {
       // The advice costs as much as writing the pages once.
-      if (newer > kPooledBytes && !std::exchange(at->is_offered, true))
-        madvise(at->allocation.memory, at->allocation.capacity, MADV_FREE);
+      if (with_newer > kPooledBytes && !std::exchange(kept.is_offered, true))
+        madvise(kept.allocation.memory, kept.allocation.capacity, MADV_FREE);
+      with_newer -= kept.allocation.capacity;
     }
   }
 

@@ -17,7 +17,7 @@ enum class ErrorKind {
   missing_file,  ///< A path or pattern names no file.
 };
 
-/// Where in a file a record starts. `path` belongs to the source and outlives the source's blocks.
+/// Where in a file a record starts. `path` outlives all blocks.
 struct Origin {
   const std::string* path = nullptr;
   int64_t record = 0;  ///< Counted from 0 in each file.

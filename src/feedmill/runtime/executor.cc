@@ -2,6 +2,7 @@
 
 #include <thread>
 
+#include "feedmill/runtime/meter.h"
 #include "feedmill/runtime/thread_pool.h"
 #include "feedmill/runtime/window_state.h"
 
@@ -93,6 +94,7 @@ void Executor::produce_and_run(WindowState& window, Lock& lock) {
   Poll<std::shared_ptr<Task>> produced = NoValue::end;
   std::exception_ptr error;
   try {
+    const Meter::Scope charged(window.options.meter.get());
     produced = window.producer(rows);
   } catch (...) {
     error = std::current_exception();
@@ -124,6 +126,7 @@ void Executor::produce_and_run(WindowState& window, Lock& lock) {
   lock.unlock();
   int64_t bytes = 0;
   try {
+    const Meter::Scope charged(window.options.meter.get());
     bytes = task.run();
   } catch (...) {
     error = std::current_exception();

@@ -11,6 +11,7 @@ namespace feedmill {
 
 class Executor;
 class Pacer;
+struct Meter;
 struct WindowState;
 
 /// A piece of parallel work that keeps its own result.
@@ -31,6 +32,7 @@ struct WindowOptions {
   int64_t max_running = kNoLimit;  ///< With 1, tasks run one at a time, in order.
   int64_t rows_ahead = 0;          ///< Keep this many rows ready, if the budget allows.
   std::shared_ptr<Pacer> pacer = {};
+  std::shared_ptr<Meter> meter = {};  ///< Is charged for the producer and the tasks.
 };
 
 /// Runs a producer's tasks ahead of need, in parallel and inside the executor's memory budget, and

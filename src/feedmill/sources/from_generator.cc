@@ -83,6 +83,7 @@ void generate(const Pass& pass, const Start& start, const CallScope& scope, Queu
   int64_t position = 0;
   bool ended = false;
   const auto fill_queue = [&] {
+    const Meter::Scope charged(pass.meter().get(), /*may_block=*/true);
     if (!next) next = start(stop);
     for (bool has_room = true; has_room && !stop.stop_requested(); ++position) {
       Outcome outcome;
@@ -142,6 +143,8 @@ Dataset from_generator(Start start, const GeneratorOptions& options) {
           [start = std::move(start), scope = options.scope](const Pass& pass) {
             return std::make_unique<GeneratorCursor>(pass, start, scope);
           },
+      .streams = true,
+      .needs_version = true,
   });
 }
 

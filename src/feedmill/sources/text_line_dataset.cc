@@ -107,11 +107,14 @@ CursorPtr open_lines(const Pass& pass, const Paths& paths, int64_t max_line_byte
   const auto start = pass.from.fields<Place>();
   const auto files = std::make_shared<FileChain>(paths, start, max_line_bytes);
   const auto pieces = std::make_shared<ReadAhead<Piece>>(
-      pass.run->executor(), [files](const std::stop_token& stop) { return files->next(stop); });
+      pass.run->executor(), [files, meter = pass.meter()](const std::stop_token& stop) {
+        const Meter::Scope charged(meter.get(), /*may_block=*/true);
+        return files->next(stop);
+      });
   const auto producer = [=](int64_t /*rows*/) -> Poll<std::shared_ptr<Task>> {
     Poll<Piece> piece = pieces->take();
     if (!piece) return piece.reason();
-    const std::string* path = &(*paths)[piece->file];
+    const std::string* path = lasting_path((*paths)[piece->file]);
     return {std::make_shared<SplitTask>(std::move(*piece), path)};
   };
   const auto anchoring = [next = start](BlockTask& finished, int64_t position) mutable {
@@ -138,6 +141,8 @@ Dataset TextLineDataset(const std::vector<std::string>& filenames, const TextLin
       .arguments = describe_files(*paths),
       .spec = [](const ElementSpec&) { return Spec::dense(DType::string, {}); },
       .open = [=](const Pass& pass) { return open_lines(pass, paths, options.max_line_bytes); },
+      .streams = true,
+      .content = [=] { return stamp_files(*paths); },
   });
 }
 

@@ -69,4 +69,15 @@ Block select_rows(Block block, const Keep& keep) {
   return join(block, std::span(kept).first(count));
 }
 
+/// `select_rows` that keeps all failures. One may stand for the rest of a file, so whoever reads a
+/// share of the rows must hear of it.
+template <class Keep>
+Block share_of(Block block, const Keep& keep) {
+  const std::vector<Failure> failures = block.failures;
+  auto failure = failures.begin();
+  return select_rows(std::move(block), [&](int64_t row) {
+    return failure != failures.end() && failure->row == row ? (++failure, true) : keep(row);
+  });
+}
+
 }  // namespace feedmill

@@ -13,7 +13,7 @@ Transform batch(int64_t batch_size, const BatchOptions& options) {
     return rows.map_named([&](const Column& column, size_t) { return stack_rows(column, groups); });
   };
   return [=](const Dataset& input) {
-    return grouped(input, {"batch", "", batch_size, options.drop_remainder, spec, combine});
+    return grouped(input, {"batch", "", batch_size, options.drop_remainder, spec, combine, true});
   };
 }
 

@@ -44,6 +44,7 @@ struct CallTask : Task {
     outcomes.resize(input.rows);
     int64_t bytes = input.nbytes() + input.rows * static_cast<int64_t>(sizeof(Outcome));
     const Executor& executor = *pass.run->executor();
+    const Meter::Scope charged(pass.meter().get(), /*may_block=*/true);
     run_in(callee.options.scope, [&] {
       for (int64_t row = 0; row < input.rows && !executor.is_cancelled(); ++row) {
         call(row, outcomes[row]);
@@ -149,6 +150,8 @@ Dataset call_stage(const std::string& name, const Dataset& input, ElementFunctio
       .runs_user_code = true,
       .min_threads = calls,
       .open = [=](const Pass& pass) { return open_calls(pass, input, *callee); },
+      .is_helper = keep != Keep::result,
+      .needs_version = options.version.empty(),
   };
   if (keep == Keep::input_and_result) {
     op.spec = [signature](const ElementSpec& spec) -> std::optional<ElementSpec> {

@@ -1,66 +1,73 @@
 #include "feedmill/transforms/filter.h"
 
 #include "feedmill/engine/failures.h"
-#include "feedmill/engine/node.h"
+#include "feedmill/engine/sieve.h"
 #include "feedmill/engine/stages.h"
-#include "feedmill/transforms/call_stage.h"
-#include "feedmill/transforms/expression_stage.h"
 
 namespace feedmill {
 namespace {
 
-void check_verdict(const ElementSpec& verdict) {
-  if (!verdict.structure().is_leaf() ||
-      !verdict.leaf().is_compatible_with(Spec::dense(DType::boolean, {}))) {
-    throw type_error("the predicate must give a scalar bool, not {}", to_string(verdict));
-  }
-}
-
-Block keep_approved(const Block& pairs, int64_t /*position*/) {
-  const Columns verdict = pairs.columns.child(1);
-  check_verdict(verdict.map([](const Column& column) { return column.spec(); }));
-  const Array approved = verdict.leaf().stored().unrepeated().values;
-  return select_rows(pairs.with_columns(pairs.columns.child(0)),
-                     [&](int64_t row) { return approved.data<bool>()[row]; });
-}
-
-/// From tuples of an element and its verdict to the elements that are approved.
-Dataset approved(const Dataset& pairs) {
-  return Dataset({
-      .name = "filter",
-      .inputs = {pairs},
-      .spec =
-          [](const ElementSpec& pair) {
-            check_verdict(pair.child(1));
-            return pair.child(0);
-          },
-      .reads_values = true,
-      .open =
-          [=](const Pass& pass) {
-            return reshaping_cursor(pass, pairs.open(pass.restarted_input()),
-                                    [=](const Block& block, int64_t position) {
-                                      return apply_to_good_rows(pass, block, position, 1,
-                                                                keep_approved);
-                                    });
-          },
+/// Rows whose verdict is no scalar bool fail.
+Block checked(const Pass& pass, const Block& pairs, int64_t position) {
+  return apply_to_good_rows(pass, pairs, position, 1, [](const Block& good, int64_t) {
+    checked_verdict(spec_of(good.columns));
+    return good;
   });
+}
+
+Block keep_approved(Block block) {
+  const Array verdicts = take_second(block);
+  const bool* next = verdicts.data<bool>();
+  return share_of(std::move(block), [&](int64_t) { return *next++; });
+}
+
+struct UntilFalse : Sieve {
+  bool judge(Block& block, int64_t /*position*/, int64_t /*given*/,
+             std::vector<int64_t>& kept) override {
+    const Array verdicts = take_second(block);
+    bool goes_on = true;
+    for_each_row(block, [&](int64_t row, int64_t place) {
+      goes_on = goes_on && (place < 0 || verdicts.data<bool>()[place]);
+      if (goes_on) kept.push_back(row);
+    });
+    return goes_on;
+  }
+};
+
+Dataset judged(const std::string& name, const Dataset& pairs,
+               std::function<CursorPtr(const Pass&)> open) {
+  return Dataset({.name = name,
+                  .inputs = {pairs},
+                  .spec = checked_verdict,
+                  .reads_values = true,
+                  .open = std::move(open),
+                  .fuses = true,
+                  .fields_read = same_fields});
 }
 
 }  // namespace
 
-Transform filter(const Expr& predicate) {
-  const Expr pair = Expr::nest(Nest<Expr>::tuple({element(), predicate}));
-  return [=](const Dataset& input) { return approved(expression_stage("filter", input, pair)); };
+Transform filter(const RowFunction& predicate) {
+  return [=](const Dataset& input) {
+    const Dataset pairs = predicate.beside("filter", input);
+    return judged("filter", pairs, [=](const Pass& pass) {
+      return reshaping_cursor(pass, pairs.open(pass.restarted_input()),
+                              [=](const Block& block, int64_t position) {
+                                return keep_approved(checked(pass, block, position));
+                              });
+    });
+  };
 }
 
-Transform filter(std::function<bool(const Element&)> predicate, CallOptions options) {
-  options.output_signature = Spec::dense(DType::boolean, {});
-  const ElementFunction verdict = [predicate = std::move(predicate), yes = Tensor::scalar(true),
-                                   no = Tensor::scalar(false)](const Element& element) {
-    return predicate(element) ? yes : no;
-  };
+Transform take_while(const RowFunction& predicate) {
   return [=](const Dataset& input) {
-    return approved(call_stage("filter", input, verdict, options, Keep::input_and_result));
+    const Dataset pairs = predicate.beside("take_while", input);
+    return judged("take_while", pairs, [=](const Pass& pass) {
+      return sieve_cursor(pass,
+                          mapped_cursor(pass.restarted_input(), pairs.open(pass.restarted_input()),
+                                        std::bind_front(checked, pass)),
+                          std::make_unique<UntilFalse>());
+    });
   };
 }
 

@@ -1,11 +1,13 @@
 #pragma once
 
-#include "feedmill/transforms/map.h"
+#include "feedmill/transforms/row_function.h"
 
 namespace feedmill {
 
 /// Keeps the elements for which the predicate, a scalar bool, is true.
-Transform filter(const Expr& predicate);
-Transform filter(std::function<bool(const Element&)> predicate, CallOptions options = {});
+Transform filter(const RowFunction& predicate);
+
+/// The elements before the first for which the predicate is false.
+Transform take_while(const RowFunction& predicate);
 
 }  // namespace feedmill

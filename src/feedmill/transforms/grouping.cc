@@ -100,6 +100,9 @@ Dataset grouped(const Dataset& input, Grouping grouping) {
       .cardinality = count < 0 ? count : (drop ? count / size : divide_rounding_up(count, size)),
       .open =
           [=](const Pass& pass) { return std::make_unique<GroupingCursor>(pass, input, *shared); },
+      .fuses = true,
+      .batch_size = size,
+      .fields_read = shared->treats_fields_alike ? same_fields : nullptr,
   });
 }
 

@@ -14,6 +14,7 @@ struct Grouping {
   std::function<ElementSpec(const ElementSpec& input, int64_t batch_dimension)> spec;
   /// One row for each group.
   std::function<Columns(const Columns& rows, const Layout& groups)> combine;
+  bool treats_fields_alike = false;  ///< So some may be left out.
 };
 
 /// The operator. It asks its input for whole groups, so that one task makes finished batches.

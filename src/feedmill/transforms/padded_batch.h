@@ -1,20 +1,24 @@
 #pragma once
 
 #include "feedmill/engine/dataset.h"
+#include "feedmill/transforms/padding.h"
 
 namespace feedmill {
 
-/// Both nests follow the element's structure. None, or a missing field, means the default.
 struct PaddedBatchOptions {
-  /// A dimension of kUnknown, the default, is padded to the largest size in the batch.
-  Nest<Shape> padded_shapes = {};
-  /// Scalars; zeros and empty strings by default. A bare one serves all components below it.
-  Element padding_values = {};
+  Padding padding = {};
   bool drop_remainder = false;
 };
 
-/// Like `batch`, after padding each component at the end of each dimension. Ragged components
-/// become dense, and sparse ones stay sparse. An element larger than its padded shape is an error.
+/// Like `batch`, after padding each component. Ragged components become dense. Sparse ones stay
+/// sparse, and only their dense shape grows.
 Transform padded_batch(int64_t batch_size, const PaddedBatchOptions& options = {});
+
+/// Like `batch`, but dense components become ragged up to their last dimension of unknown size.
+Transform ragged_batch(int64_t batch_size, bool drop_remainder = false);
+
+/// Batches one dense or ragged component as a sparse one that has all its values, zeros too. The
+/// dense shape is the batch size and then `row_shape`, where kUnknown means the largest size.
+Transform sparse_batch(int64_t batch_size, const Shape& row_shape);
 
 }  // namespace feedmill

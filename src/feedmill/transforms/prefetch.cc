@@ -10,6 +10,7 @@ Transform prefetch(int64_t buffer_size) {
   with_context("prefetch", [&] { expect_at_least(buffer_size, -1, "buffer_size"); });
   return [=](const Dataset& input) {
     Operator op = Operator::tuning("prefetch", input);
+    op.fuses = false;
     op.open = [=](const Pass& pass) {
       WindowOptions options = pass.window_options();
       options.rows_ahead = buffer_size;

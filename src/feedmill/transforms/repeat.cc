@@ -12,6 +12,15 @@ struct Progress {
   int64_t finished_passes = 0;
 };
 
+/// The passes of an indexable input have one length, so any position is its own anchor.
+Pass anchored(Pass pass, const Dataset& input) {
+  if (!input.is_indexable() || input.cardinality() == 0) return pass;
+  const int64_t position = pass.from.position;
+  pass.from.anchor = make_anchor(position, Progress{position / input.cardinality()},
+                                 {{position % input.cardinality()}});
+  return pass;
+}
+
 class RepeatCursor : public Cursor {
  public:
   RepeatCursor(const Pass& pass, Dataset input, int64_t count)
@@ -76,7 +85,12 @@ Transform repeat(int64_t count) {
         .inputs = {input},
         .cardinality = repeated_cardinality(input.cardinality(), count),
         .open =
-            [=](const Pass& pass) { return std::make_unique<RepeatCursor>(pass, input, passes); },
+            [=](const Pass& pass) {
+              return std::make_unique<RepeatCursor>(anchored(pass, input), input, passes);
+            },
+        .fuses = true,
+        .mixes_epochs = true,
+        .fields_read = same_fields,
     });
   };
 }

@@ -49,6 +49,9 @@ Transform shuffle(const ShuffleOptions& options) {
         .seeds = {seed},
         .reshuffles = options.reshuffle_each_iteration,
         .open = [=](const Pass& pass) { return open_shuffled(pass, input, options); },
+        .fuses = !options.buffer_size,
+        .picks_indices = !options.buffer_size,
+        .fields_read = same_fields,
     });
   };
 }

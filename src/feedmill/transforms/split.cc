@@ -6,6 +6,7 @@
 #include "feedmill/engine/node.h"
 #include "feedmill/engine/stages.h"
 #include "feedmill/ops/random/permutation.h"
+#include "feedmill/transforms/fixed_order.h"
 
 namespace feedmill {
 namespace {
@@ -29,27 +30,6 @@ std::vector<int64_t> boundaries(const std::vector<double>& fractions, int64_t to
   return ends;
 }
 
-void check_fixed_order(const Dataset& input) {
-  bool has_random_values = false;
-  input.node().for_each([&](const Node& node) {
-    has_random_values |= node.op.draws_values;
-    if (has_random_values && node.op.reads_values) {
-      throw argument_error(
-          "split: the {} before it may depend on random ops, which draw anew in each epoch, so the "
-          "parts would overlap; split first",
-          node.op.name);
-    }
-    const bool is_unseeded = !node.op.seeds.empty() && node.op.seeds[0].was_drawn;
-    if (node.op.reshuffles || (is_unseeded && !node.op.draws_values)) {
-      throw argument_error(
-          "split: the {0} before it changes the order between epochs or runs, so the parts would "
-          "overlap; split first and {0} each part, or give {0} a seed and "
-          "reshuffle_each_iteration=False",
-          node.op.name);
-    }
-  });
-}
-
 /// The elements at the places [begin, end) of a permutation.
 CursorPtr open_indexed(const Pass& pass, const Dataset& input, RandomStream random, int64_t begin,
                        int64_t end) {
@@ -65,11 +45,7 @@ CursorPtr open_streaming(const Pass& pass, const Dataset& input, RandomStream ra
                          int64_t end) {
   return reshaping_cursor(
       pass, input.open(pass.restarted_input()), [=](Block block, int64_t position) {
-        // A failure may stand for the rest of a file, so every part must hear of it.
-        const std::vector<Failure> failures = block.failures;
-        auto failure = failures.begin();
-        return select_rows(std::move(block), [&](int64_t row) {
-          if (failure != failures.end() && failure->row == row) return ++failure, true;
+        return share_of(std::move(block), [&](int64_t row) {
           const auto draw = static_cast<int64_t>(random.below(kDrawRange, position + row));
           return draw >= begin && draw < end;
         });
@@ -80,7 +56,7 @@ CursorPtr open_streaming(const Pass& pass, const Dataset& input, RandomStream ra
 
 std::vector<Dataset> split(const Dataset& input, const std::vector<double>& fractions,
                            int64_t seed) {
-  check_fixed_order(input);
+  check_same_in_every_epoch(input);
   const bool indexable = input.is_indexable();
   const auto ends = boundaries(fractions, indexable ? input.cardinality() : kDrawRange);
   const RandomStream random(seed, Purpose::split, 0);
@@ -93,10 +69,15 @@ std::vector<Dataset> split(const Dataset& input, const std::vector<double>& frac
                                 .inputs = {input},
                                 .cardinality = indexable ? end - begin : kUnknownCardinality,
                                 .indexable = indexable,
-                                .open = [=](const Pass& pass) {
-                                  return (indexable ? open_indexed : open_streaming)(
-                                      pass, input, random, begin, end);
-                                }});
+                                .open =
+                                    [=](const Pass& pass) {
+                                      return (indexable ? open_indexed : open_streaming)(
+                                          pass, input, random, begin, end);
+                                    },
+                                .fuses = indexable,
+                                .picks_indices = indexable,
+                                .fields_read = same_fields,
+                                .demands = check_same_in_every_epoch});
   }
   return parts;
 }

@@ -29,6 +29,8 @@ Transform take(int64_t count) {
               if (count >= 0 && !pass.selection) pass.end = std::min(pass.end, count);
               return input.open(std::move(pass));
             },
+        .fuses = true,
+        .fields_read = same_fields,
     });
   };
 }

@@ -46,22 +46,29 @@ Error too_large(const Shape& shape, int64_t item, const Shape& padded_shape) {
 
 /// The shape that a group's rows are padded to. `size(row, axis)` gives the rows' own shapes.
 template <class Size>
-Shape target_shape(const Layout& groups, int64_t group, const Shape& padded_shape,
+Shape target_shape(const Layout& groups, int64_t group, const PaddedShape& padded,
                    const Size& size) {
   const int64_t first = groups.begin(group);
-  Shape target = padded_shape;
+  Shape limit = padded.sizes;
+  if (!padded.first_sizes.empty() && limit.rank() > 0 && limit[0] == kUnknown)
+    limit[0] = padded.first_sizes[group];
+  Shape target = limit;
   for (int64_t axis = 0; axis < target.rank(); ++axis) {
+    if (limit[axis] != kUnknown && padded.cuts) continue;
     for (int64_t row = first; row < first + groups.count(group); ++row) {
       target[axis] = std::max(target[axis], size(row, axis));
-      if (padded_shape[axis] == kUnknown || target[axis] == padded_shape[axis]) continue;
+      if (limit[axis] == kUnknown || target[axis] == limit[axis]) continue;
       for (int64_t i = 0; i < target.rank(); ++i) target[i] = size(row, i);
-      throw too_large(target, row - first, padded_shape);
+      throw too_large(target, row - first, limit);
     }
   }
+  if (padded.multiple > 1 && limit.rank() > 0 && limit[0] == kUnknown)
+    target[0] = checked_multiply(divide_rounding_up(target[0], padded.multiple), padded.multiple);
   return Shape{groups.count(group)} + target;
 }
 
-Column pad_sparse(const Column& column, const Layout& groups, const Shape& padded_shape) {
+Column pad_sparse(const Column& column, const Layout& groups, PaddedShape padded_shape) {
+  padded_shape.cuts = false;
   Column result = stack_sparse(column, groups);
   ArrayBuilder shapes(DType::int64);
   for (int64_t group = 0; group < groups.rows(); ++group) {
@@ -103,23 +110,24 @@ Array pad_rows(const Column& column, const Layout& shapes, const DenseColumn& pa
       .values;
 }
 
-Column pad_and_stack_rows(const Column& column, const Layout& groups, const Shape& padded_shape,
-                          const Array& padding) {
+Column pad_and_stack_rows(const Column& column, const Layout& groups,
+                          const PaddedShape& padded_shape, const Array& padding,
+                          const Placement& placement) {
   if (column.kind == Kind::sparse) return pad_sparse(column, groups, padded_shape);
   const Layout& rows = column.stored().layout;
   const Frame frame = column.ragged_rank() > 0 ? frame_of(column) : Frame();
-  LayoutBuilder shapes(padded_shape.rank() + 1);
+  LayoutBuilder shapes(padded_shape.sizes.rank() + 1);
   for (int64_t group = 0; group < groups.rows(); ++group) {
     shapes.add(target_shape(groups, group, padded_shape, [&](int64_t row, int64_t axis) {
       return frame.rank() > 0 ? frame.bound(axis, row) : rows.dim(row, axis);
     }));
   }
   Layout layout = shapes.finish();
-  if (!rows.is_repeated() && layout.value_count() == rows.value_count()) {
+  if (!rows.is_repeated() && !padded_shape.cuts && layout.value_count() == rows.value_count()) {
     return DenseColumn{std::move(layout), column.stored().values};  // Nothing needs padding.
   }
   const DenseColumn fill = DenseColumn::repeated({padding, {}}, column.rows());
-  return DenseColumn{layout, pad_rows(column, unstacked_layout(layout), fill)};
+  return DenseColumn{layout, pad_rows(column, unstacked_layout(layout), fill, placement)};
 }
 
 }  // namespace feedmill

@@ -16,10 +16,17 @@ struct Placement {
 Array pad_rows(const Column& column, const Layout& shapes, const DenseColumn& padding,
                const Placement& placement = {});
 
-/// Like `stack_rows`, after padding each row to `padded_shape`, where kUnknown means the largest
-/// size in the group. Ragged rows become dense. Sparse ones stay sparse, and only their dense shape
-/// grows. `padding` is one value of the column's dtype. Throws if a row is too large.
-Column pad_and_stack_rows(const Column& column, const Layout& groups, const Shape& padded_shape,
-                          const Array& padding);
+/// The shape that the rows of a batch are padded to.
+struct PaddedShape {
+  Shape sizes;            ///< kUnknown means the largest size in the group.
+  int64_t multiple = 1;   ///< Such a first size is rounded up to a multiple of this.
+  Dims first_sizes = {};  ///< If given, each group's first size in place of that largest.
+  bool cuts = false;      ///< Larger rows are cut, and are no error.
+};
+
+/// Like `stack_rows`, after padding each row. Ragged rows become dense. Sparse ones stay sparse,
+/// and only their dense shape grows. `padding` is one value of the column's dtype.
+Column pad_and_stack_rows(const Column& column, const Layout& groups, const PaddedShape& shape,
+                          const Array& padding, const Placement& placement = {});
 
 }  // namespace feedmill

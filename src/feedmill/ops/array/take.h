@@ -59,7 +59,8 @@ Array tabulate(int64_t count, const Item& item) {
   using T = decltype(item(0));
   Array array = Array::allocate(dtype_of<T>(), count);
   parallel_for(count, [&, out = array.mutable_data<T>()](int64_t begin, int64_t end) {
-    const Item own = item;  // Its captures then stay in registers.
+    const Item own = Item(item);  // Its captures then stay in registers.
+
     for (int64_t i = begin; i < end; ++i) out[i] = own(i);
   });
   return array;

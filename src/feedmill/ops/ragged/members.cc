@@ -13,8 +13,7 @@ namespace {
 DenseColumn splits_of(const Column& x, int64_t level, int64_t front, int64_t back) {
   Frame frame = frame_of(x);
   frame.axes[level + 1] = frame.axes[level + 1].as_ragged();
-  const DenseColumn splits =
-      column_of({frame, x.stored().values}, x.ragged_rank()).partition(level);
+  DenseColumn splits = column_of({frame, x.stored().values}, x.ragged_rank()).partition(level);
   if (front + back == 0) return splits;
   std::vector<Range> ranges;
   Layout layout = layout_of_lengths(splits.rows(), [&](int64_t row) {

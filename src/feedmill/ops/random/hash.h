@@ -14,6 +14,10 @@ enum class Purpose : uint64_t {
   uniform = 4,
   normal = 5,
   shuffle_value = 6,
+  sample = 7,
+  resample = 8,
+  nested_epoch = 9,
+  nested_seeds = 10,
 };
 
 /// A bijection in which each input bit affects each output bit (SplitMix64's finalizer).

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <mutex>
+#include <string>
+
+namespace feedmill {
+
+/// What one stage of a running pipeline has done so far. Safe from many threads.
+struct Meter {
+  /// Charges the time of its life on this thread to a meter, less that of the scopes inside it.
+  class Scope {
+   public:
+    /// With `may_block`, it also finds out how much of that was not on a CPU, which costs more.
+    explicit Scope(Meter* meter, bool may_block = false);
+    Scope(const Scope&) = delete;
+    Scope& operator=(const Scope&) = delete;
+    ~Scope();
+
+   private:
+    Meter* meter_;
+    Scope* outer_;
+    int64_t started_;
+    int64_t cpu_at_start_;  // Negative unless it may block.
+    int64_t inner_ = 0;
+  };
+
+  std::atomic<int64_t> rows = 0;
+  std::atomic<int64_t> bytes = 0;
+  std::atomic<int64_t> busy_nanoseconds = 0;
+  std::atomic<int64_t> blocked_nanoseconds = 0;  ///< A part of those that were busy.
+
+  std::mutex mutex;  ///< For the two below.
+  int64_t skipped_errors = 0;
+  std::string first_skipped_error;
+};
+
+}  // namespace feedmill

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "feedmill/transforms/map.h"
+
+namespace feedmill {
+
+/// A predicate, key or length: an expression, or a callable of the element.
+class RowFunction {
+ public:
+  RowFunction(Expr expression) : expression_(std::move(expression)) {}
+
+  /// The callable gives a number or an Element.
+  template <std::invocable<const Element&> Callable>
+  RowFunction(Callable callable, CallOptions options = {}) : options_(std::move(options)) {
+    function_ = [callable = std::move(callable)](const Element& element) -> Element {
+      if constexpr (std::is_arithmetic_v<decltype(callable(element))>) {
+        return Value::literal(Tensor::scalar(callable(element)));
+      } else {
+        return callable(element);
+      }
+    };
+  }
+
+  /// The helper of the operator `name` whose elements are tuples of an element and its result.
+  Dataset beside(const std::string& name, const Dataset& input) const;
+  /// The same function of the second item of such a tuple.
+  RowFunction of_second() const;
+
+ private:
+  std::optional<Expr> expression_;
+  ElementFunction function_;
+  CallOptions options_;
+};
+
+// These take the spec of such a tuple, and give the element's. They throw unless the result is a
+// scalar bool, or a scalar integer. `name` is the function's.
+ElementSpec checked_verdict(const ElementSpec& pair);
+ElementSpec checked_number(const ElementSpec& pair, std::string_view name);
+
+ElementSpec spec_of(const Columns& columns);
+
+/// The results in columns of such tuples, checked, as int64 with one for each row.
+Array numbers_in(const Columns& pairs, std::string_view name);
+
+}  // namespace feedmill
