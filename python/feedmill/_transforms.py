@@ -28,9 +28,25 @@ def _on_batch(function: Callable[..., object], *batch: object) -> object:
     return _rows_as_ragged(function(*batch))
 
 
+@functools.cache
+def _random_seed() -> Callable[[int], Any]:
+    """NumPy loads its random module on first use, so this class waits for that too."""
+
+    class RandomSeed(np.random.bit_generator.ISeedSequence):
+        """A seed that is random already, and spares NumPy the hashing."""
+
+        def __init__(self, seed: int) -> None:
+            self.seed = seed
+
+        def generate_state(self, n_words: int, dtype: Any = np.uint32) -> Any:
+            return np.array([self.seed] * n_words).astype(dtype)
+
+    return RandomSeed
+
+
 def _with_generator(function: Callable[..., object], element: object, seed: int) -> object:
     parts = element if type(element) is tuple else (element,)
-    return function(*parts, np.random.Generator(np.random.PCG64(int(seed))))
+    return function(*parts, np.random.Generator(np.random.PCG64(_random_seed()(seed))))
 
 
 class Transforms(Pipeline):

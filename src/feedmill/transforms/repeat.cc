@@ -65,6 +65,21 @@ class RepeatCursor : public Cursor {
   bool is_empty_ = true;
 };
 
+/// Whether all passes are the same few rows, which are then better read as one selection.
+bool is_short_and_fixed(const Dataset& input) {
+  constexpr int64_t kShort = 256;
+  return input.is_indexable() && input.cardinality() > 0 && input.cardinality() < kShort &&
+         !input.node().any_of([](const Operator& op) { return !op.seeds.empty(); });
+}
+
+CursorPtr open_cycle(const Pass& pass, const Dataset& input, int64_t count) {
+  const int64_t size = input.cardinality();
+  return input.open(pass.selecting({count == kForever ? kNoLimit : saturating_multiply(size, count),
+                                    [=](std::span<int64_t> positions) {
+                                      for (int64_t& position : positions) position %= size;
+                                    }}));
+}
+
 int64_t repeated_cardinality(int64_t elements, int64_t count) {
   if (elements == 0 || count == 0) return 0;
   if (elements == kUnknownCardinality) return count == kForever ? kInfiniteCardinality : elements;
@@ -84,10 +99,10 @@ Transform repeat(int64_t count) {
         .arguments = std::to_string(count),
         .inputs = {input},
         .cardinality = repeated_cardinality(input.cardinality(), count),
-        .open =
-            [=](const Pass& pass) {
-              return std::make_unique<RepeatCursor>(anchored(pass, input), input, passes);
-            },
+        .open = [=, is_cycle = is_short_and_fixed(input)](const Pass& pass) -> CursorPtr {
+          if (is_cycle) return open_cycle(pass, input, passes);
+          return std::make_unique<RepeatCursor>(anchored(pass, input), input, passes);
+        },
         .fuses = true,
         .mixes_epochs = true,
         .fields_read = same_fields,
