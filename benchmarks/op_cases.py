@@ -41,8 +41,8 @@ def _reduction(name: str, operand: str, axis: int) -> tuple[str, Case]:
     )
 
 
-_ON_FLOATS = """reciprocal floor ceil sqrt rsqrt is_nan is_inf is_finite exp expm1 log log1p sin cos tan
-asin acos atan sinh cosh tanh asinh atanh sigmoid softplus"""
+_ON_FLOATS = """reciprocal floor ceil sqrt rsqrt is_nan is_inf is_finite exp expm1 log log1p sin cos
+    tan asin acos atan sinh cosh tanh asinh atanh sigmoid softplus"""
 _BINARY = """add subtract multiply divide squared_difference floordiv floormod minimum maximum equal
 not_equal less less_equal greater greater_equal"""
 

@@ -9,7 +9,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Literal
 
 import feedmill as fm
 import numpy as np
@@ -52,7 +52,7 @@ class Pipelines:
                 return varying.batch_by_tokens(tokens, length, width // 2)
             return varying.bucket_by_sequence_length(length, [width], [3 * size, size])
 
-        def packed(mode: str) -> Data:
+        def packed(mode: Literal["concat", "next_fit", "best_fit"]) -> Data:
             if library is fm:
                 return varying.map({"x": fm.element}).pack(4 * width, mode).batch(size // 4)
             # tf.data has no packing. This joins rows, with no segment ids or positions.
@@ -209,9 +209,8 @@ def time_restore() -> None:
     elements.close()
     start = time.perf_counter()
     next(batches.iterator(state=elements.save()))
-    print(
-        f"\nThe first batch after a restore at row 100 million: {1e3 * (time.perf_counter() - start):.1f} ms"
-    )
+    milliseconds = 1e3 * (time.perf_counter() - start)
+    print(f"\nThe first batch after a restore at row 100 million: {milliseconds:.1f} ms")
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ test(
     'runtime/window_test.cc',
     'serialization/sparse_tensors_map_test.cc',
     'tensor/values_test.cc',
+    'transforms/operators_test.cc',
     dependencies: [
       feedmill_dep,
       dependency('gmock', main: true),

@@ -59,9 +59,9 @@ class Batching(Pipeline):
 
         A dimension of None in `padded_shapes` is padded to the largest in the batch, or to a
         multiple of `pad_to_multiple`, with 0 or the empty string by default. `side` says where the
-        padding goes and `truncate` which end of a longer row is cut: "right" or "left". With `masks`
-        and `lengths`, a dict's field gains `<key>_mask` and `<key>_length`, and any other component
-        becomes a tuple with them.
+        padding goes and `truncate` which end of a longer row is cut: "right" or "left". With
+        `masks` and `lengths`, a dict's field gains `<key>_mask` and `<key>_length`, and any other
+        component becomes a tuple with them.
         """
         padding = _padding(padded_shapes, padding_values, options)
         return self._then(
@@ -71,15 +71,20 @@ class Batching(Pipeline):
         )
 
     @ported
-    def ragged_batch(self, batch_size: int, drop_remainder: bool = False) -> "Dataset":
-        """Like `batch`, but dense components become ragged where their sizes are not known."""
+    def ragged_batch(
+        self, batch_size: int, drop_remainder: bool = False, row_splits_dtype: object = None
+    ) -> "Dataset":
+        """Like `batch`, but dense components become ragged where their sizes are not known.
+
+        Row splits are int64, whatever tf.data's `row_splits_dtype` is.
+        """
         return self._then(
             self._pipeline.ragged_batch(to_int(batch_size, "batch_size"), bool(drop_remainder))
         )
 
     @ported
     def sparse_batch(self, batch_size: int, row_shape: Iterable[int | None]) -> "Dataset":
-        """SparseTensors of all the values, whose dense shape is the batch's size and `row_shape`."""
+        """SparseTensors of all the values, whose dense shape is the batch size and `row_shape`."""
         return self._then(self._pipeline.sparse_batch(to_int(batch_size, "batch_size"), row_shape))
 
     @ported
@@ -110,8 +115,8 @@ class Batching(Pipeline):
     ) -> "Dataset":
         """`padded_batch` for the elements of each range of lengths, with a batch size of its own.
 
-        A batch is emitted short after `max_wait` input elements. `pad_to_bucket_boundary` may differ
-        by component.
+        A batch is emitted short after `max_wait` input elements. `pad_to_bucket_boundary` may
+        differ by component.
         """
         function = held(element_length_func, "element_length_func")
         pipeline = self._pipeline.bucket_by_sequence_length(

@@ -12,8 +12,8 @@ class TextLineDataset(Dataset):
     """The lines of plain or zstd files, as bytes without their line ends.
 
     `filenames` is a path, a glob pattern, or a list or dataset of them. A line longer than
-    `max_line_bytes` (256 MiB by default) is an error. The other arguments are tf.data's, and have no
-    effect: compression is recognized, and the files are read ahead and in order.
+    `max_line_bytes` (256 MiB by default) is an error. The other arguments are tf.data's, and have
+    no effect: compression is recognized, and the files are read ahead and in order.
     """
 
     @ported

@@ -63,7 +63,7 @@ class RaggedTensor(RaggedMembers):
     def from_tensor(
         tensor: object, lengths: object = None, padding: object = None, ragged_rank: int = 1
     ) -> Any:
-        """The rows of a dense value: whole, cut to `lengths`, or without the `padding` at their ends.
+        """The rows of a dense value: whole, cut to `lengths`, or less their trailing `padding`.
 
         `lengths` may also be a list with a vector for each ragged dimension.
         """

@@ -184,7 +184,7 @@ class Transforms(Pipeline):
         initial_dist: Iterable[float] | None = None,
         seed: int | None = None,
     ) -> "Dataset":
-        """Tuples of a class and an element, dropped at random so that classes follow `target_dist`."""
+        """Tuples of a class and an element, thinned at random to the shares of `target_dist`."""
         function = held(class_func, "class_func")
         shares = [
             [*map(float, dist)]
@@ -268,7 +268,7 @@ class Transforms(Pipeline):
         *,
         version: object = None,
     ) -> "Dataset":
-        """`block_length` elements in turn from each of `cycle_length` datasets, by default 1 and 16.
+        """`block_length` elements in turn from each of `cycle_length` datasets: 1 and 16 if None.
 
         The datasets are always read in parallel; `num_parallel_calls` is for `map_func` itself.
         """

@@ -1,4 +1,4 @@
-"""Each invalid argument of the array, ragged, math, string, text and random ops, with its message."""
+"""Each invalid argument of the array, ragged, math, string, text and random ops, and its error."""
 
 import re
 

@@ -18,7 +18,7 @@ def listed(elements):
 @pytest.mark.parametrize("dtype", ["float16", "bfloat16", "float32", "float64"])
 def test_uniform_floats(dtype):
     x = fm.evaluate(fm.random.uniform([5000], dtype=dtype), seed=0).astype(float)
-    assert 0 <= x.min() and x.max() < 1
+    assert x.min() >= 0 and x.max() < 1
     assert scipy.stats.kstest(x, "uniform").pvalue > 0.001
 
 
