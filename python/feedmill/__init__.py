@@ -1,5 +1,9 @@
 """Feedmill streams dense, sparse and ragged data into training loops."""
 
+# Python takes the thread that first imports this for the main one, and waits for it at exit. That
+# must not be a worker, which never ends.
+import threading as _threading  # noqa: F401
+
 from . import _core, _dtypes, _foreign, _specs, io, math, ragged, random, sparse, strings, text
 from ._array_ops import (
     argsort,

@@ -118,6 +118,14 @@ def test_exit_with_a_live_iterator_is_clean(dataset, ending):
 
 
 @pytest.mark.parametrize(
+    "transform", ["map(lambda x: __import__('logging').INFO)", "random_map(lambda x, rng: 20)"]
+)
+def test_exit_is_clean_after_a_callable_is_the_first_to_need_threading(transform):
+    program = f"print(fm.Dataset.range(1).{transform}.peek())"
+    assert run_python(program, prelude="import feedmill as fm\n") == "20"
+
+
+@pytest.mark.parametrize(
     "dataset",
     [
         "fm.Dataset.range(1).map(lambda x: time.sleep(1000))",
