@@ -58,7 +58,8 @@ void Weave::add(Feed& feed, int64_t count) {
   rows_ += count;
   feed.rest_.begin_ += count;
   feed.next_.position += count;
-  if ((feed.rest_.count_ -= count) == 0) feed.rest_.shared_.reset();
+  feed.rest_.count_ -= count;
+  if (feed.rest_.count_ == 0) feed.rest_.shared_.reset();
 }
 
 void Weave::add_failure(const std::exception_ptr& error) {

@@ -159,8 +159,8 @@ class Decoder {
     for (int64_t axis = 0; axis < rank; ++axis) by_axis.push_back(numbers(DType::int64, count));
     std::vector<int64_t> dims(count * rank);
     for (int64_t i = 0; i < std::ssize(dims); ++i) {
-      if ((dims[i] = integers_of(by_axis[i % rank])[i / rank]) < 0)
-        throw data_error("a dimension is negative");
+      dims[i] = integers_of(by_axis[i % rank])[i / rank];
+      if (dims[i] < 0) throw data_error("a dimension is negative");
     }
     if (form == kEachRow) return Layout::from_shapes(rows, rank, dims);
     return form == kUniform ? Layout::uniform(rows, Shape(dims))

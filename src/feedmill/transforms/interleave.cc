@@ -75,7 +75,8 @@ class InterleavingCursor : public WeavingCursor {
   Source open_next(const Checkpoint& from) {
     Source source{{next_to_read(), start_.anchor}};
     const int64_t row = row_++;
-    if ((source.error = block_.error_at(row))) return source;
+    source.error = block_.error_at(row);
+    if (source.error) return source;
     try {
       const Element element = block_.element(row);
       const Dataset dataset = as_dataset(element);
@@ -154,7 +155,8 @@ class InterleavingCursor : public WeavingCursor {
     }
     const int64_t count = std::min({*rows, room, is_alone ? room : block_length_ - given_});
     weave.add(feed, count);
-    if ((given_ += count) >= block_length_) end_turn();
+    given_ += count;
+    if (given_ >= block_length_) end_turn();
     return std::nullopt;
   }
 

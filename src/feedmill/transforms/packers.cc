@@ -72,7 +72,8 @@ class Concatenator : public InOrder {
       group_.add(row);
       const int64_t count = std::min(length - offset, room_);
       offset += count;
-      if ((room_ -= count) == 0) finish(emitted);
+      room_ -= count;
+      if (room_ == 0) finish(emitted);
     }
   }
 

@@ -43,7 +43,8 @@ struct ScanTask : BlockTask {
   }
 
   void step(const Block& input, int64_t row, Outcome& outcome) const {
-    if (!input.failures.empty() && (outcome.error = input.error_at(row))) return;
+    outcome.error = input.error_at(row);
+    if (outcome.error) return;
     try {
       if (scanning->pass.run->executor()->is_cancelled())
         throw data_error("the iterator is closed");

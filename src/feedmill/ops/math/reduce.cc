@@ -94,7 +94,7 @@ Array extreme_of(DType dtype, bool is_largest, bool is_finite) {
                                                    : std::numeric_limits<double>::max();
     return cast_values(Tensor::scalar(is_largest ? most : -most).values(), dtype);
   }
-  return cast_values(Tensor::scalar(is_largest ? HUGE_VAL : -HUGE_VAL).values(),
+  return cast_values(Tensor::scalar((is_largest ? 1 : -1) * HUGE_VAL).values(),
                      dtype);  // Saturates.
 }
 
