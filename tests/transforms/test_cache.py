@@ -12,6 +12,7 @@ import numpy as np
 import pipelines
 import pytest
 import samples
+import zstandard
 from processes import PRELUDE, run_python
 
 D = fm.Dataset
@@ -213,3 +214,21 @@ def test_a_damaged_block_spares_the_others(tmp_path):
         rest.tolist() == [*range(elements.stats().stages[1].skipped_errors, 200_000)]
         and len(rest) > 100_000
     )
+
+
+def test_a_block_is_laid_out_as_the_docs_say(tmp_path):
+    def planes(numbers, dtype="<i8"):
+        array = np.array(numbers, dtype)
+        return array.view("u1").reshape(array.size, -1).T.tobytes()
+
+    words = fm.ragged.constant([["ab", "c"], ["def"]])
+    pairs = np.array([[1, 258], [3, 4]], "int16")
+    fm.Dataset.from_tensor_slices((words, pairs)).with_options(block_rows=2).save(tmp_path / "file")
+    data = (tmp_path / "file").read_bytes()
+    index_start = len(data) - 8 - int.from_bytes(data[-8:], "little")
+    assert data[:5] == data[index_start : index_start + 5] == b"FMBF\x01"
+    reader = zstandard.ZstdDecompressor().stream_reader(
+        data[5:index_start], read_across_frames=True
+    )
+    strings = b"\x02" + planes([2, 1]) + planes([2, 1, 3]) + b"abcdef"
+    assert reader.read() == strings + b"\x00" + planes([2]) + planes(pairs.ravel(), "<i2")

@@ -195,7 +195,7 @@ def test_seven_records_on_two_ranks(remainder, steps):
             "give window_size or window_size_func",
         ),
         (lambda d: d.scan(0, lambda s, x: s), "must be a tuple of the state and an element"),
-        (lambda d: d.scan(0, lambda s, x: ("a", x)), "the state: the result is"),
+        (lambda d: d.scan(0, lambda s, x: ("a", x)), "initial_state: the result is"),
         (lambda d: d.take_while(fm.element), "must give a scalar bool"),
         (lambda d: d.drop("x"), "only a dict has fields"),
         (lambda d: d.map({"x": fm.element}).rename(y="z"), 'no field "y"'),

@@ -55,7 +55,7 @@ struct ScanTask : BlockTask {
                          result.structure().to_string());
       }
       Element state = result[0];
-      with_context("the state", [&] {
+      with_context("the state, whose first result is initial_state", [&] {
         scanning->state_signature.conform(state, scanning->state_signature.fixed());
       });
       scanning->state = std::move(state);
