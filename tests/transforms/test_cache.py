@@ -96,6 +96,40 @@ def test_old_results_are_not_served(tmp_path):
         assert list(cached) == [0, factor, 2 * factor]
 
 
+@pytest.mark.parametrize("source", ["lines", "twice nested", "load"])
+def test_the_files_of_nested_datasets_count_as_sources(source, tmp_path):
+    opened = []
+
+    def write(name, word):
+        if source == "load":
+            fm.Dataset.from_tensors(word).save(tmp_path / name)
+        else:
+            (tmp_path / name).write_text(word)
+
+    def open_file(name):
+        opened.append(name)
+        path = str(tmp_path / name.decode())
+        if source == "twice nested":
+            return fm.TextLineDataset(fm.Dataset.from_tensors(path))
+        return fm.Dataset.load(path) if source == "load" else fm.TextLineDataset(path)
+
+    def read(*caches):
+        words = fm.Dataset.from_tensor_slices(["a", "b"]).interleave(open_file, version=1)
+        for cache in caches:
+            words = words.cache(tmp_path / cache)
+        return b" ".join(words)
+
+    write("a", "one")
+    write("b", "two")
+    assert read("first") == read("first") == read("first", "second") == b"one two"
+    assert opened == [b"a", b"b"]
+    write("b", "three")
+    assert read("first", "second") == read("first") == b"one three"
+    (tmp_path / "a").unlink()
+    with pytest.raises(FileNotFoundError):
+        read("first")
+
+
 def test_a_pass_with_an_error_is_not_kept_and_named_tuples_are(tmp_path):
     pipelines.remaining(iter(D.range(5).map(1 // fm.element).cache(tmp_path / "cache")))
     with pytest.raises(fm.DataError, match="divided by zero"):

@@ -60,6 +60,8 @@ struct Operator {
   std::function<Fields(const Fields& wanted)> fields_read = {};
   /// For a source: text that tells any change to what it holds, now.
   std::function<std::string()> content = {};
+  /// For a source: the paths that it reads.
+  std::vector<std::string> files = {};
   /// Throws if a dataset before it is unfit. The engine asks it about nested ones as they appear.
   std::function<void(const Dataset& earlier)> demands = {};
 

@@ -35,6 +35,7 @@ Run::Run(const Pass& outer, Dataset dataset, std::shared_ptr<const void> owner,
   dataset_.node().for_each([&](const Node& node) {
     if (!node.op.store_uses.empty())
       throw argument_error("a nested dataset cannot use a SparseTensorsMap");
+    for (const std::string& path : node.op.files) outer_->report_file(*outer_node_, path);
     if (node.op.seeds.empty() || seeds_.contains(&node)) return;
     for (const Seed& seed : node.op.seeds)
       seeds_[&node].push_back(seed.was_drawn ? seeds.bits(drawn++) : seed.value);
@@ -44,6 +45,22 @@ Run::Run(const Pass& outer, Dataset dataset, std::shared_ptr<const void> owner,
 void Run::check_nested(const Node& node, const Dataset& nested) const {
   if (outer_) return outer_->check_nested(*outer_node_, nested);
   for (const Operator* later : plan_->stage(node).demanders) later->demands(nested);
+}
+
+void Run::watch_files(const Node& node, const std::shared_ptr<const FileWatcher>& watcher) {
+  const std::lock_guard lock(mutex_);
+  std::erase_if(file_watchers_, [](const auto& entry) { return entry.second.expired(); });
+  node.for_each([&](const Node& earlier) {
+    if (&earlier != &node) file_watchers_.emplace(&earlier, watcher);
+  });
+}
+
+void Run::report_file(const Node& node, const std::string& path) {
+  if (outer_) outer_->report_file(*outer_node_, path);
+  const std::lock_guard lock(mutex_);
+  for (auto [entry, end] = file_watchers_.equal_range(&node); entry != end; ++entry) {
+    if (const auto watcher = entry->second.lock()) (*watcher)(path);
+  }
 }
 
 std::span<const uint64_t> Run::seeds_of(const Node& node) const {

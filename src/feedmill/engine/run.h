@@ -37,6 +37,12 @@ class Run {
   /// One pacer serves all passes over an operator, so that each need not start with one row.
   std::shared_ptr<Pacer> pacer_of(const Node& node, int stage);
 
+  using FileWatcher = std::function<void(const std::string& path)>;
+  /// While the watcher lives, it hears of the files that are reported for operators before `node`.
+  void watch_files(const Node& node, const std::shared_ptr<const FileWatcher>& watcher);
+  /// Says that the operator's elements depend on a file which its arguments do not name.
+  void report_file(const Node& node, const std::string& path);
+
  private:
   void check_nested(const Node& node, const Dataset& nested) const;
 
@@ -51,6 +57,7 @@ class Run {
   std::map<const Node*, std::shared_ptr<Meter>> meters_;
   std::mutex mutex_;
   std::map<std::pair<const Node*, int>, std::shared_ptr<Pacer>> pacers_;
+  std::multimap<const Node*, std::weak_ptr<const FileWatcher>> file_watchers_;
 };
 
 }  // namespace feedmill

@@ -90,6 +90,7 @@ Dataset load(const std::string& path) {
       .indexable = true,
       .open = [=](const Pass& pass) { return block_file_cursor(pass, file); },
       .fields_read = same_fields,
+      .files = {path},
   });
 }
 

@@ -143,6 +143,7 @@ Dataset TextLineDataset(const std::vector<std::string>& filenames, const TextLin
       .open = [=](const Pass& pass) { return open_lines(pass, paths, options.max_line_bytes); },
       .streams = true,
       .content = [=] { return stamp_files(*paths); },
+      .files = *paths,
   });
 }
 

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <sstream>
 
 #include "feedmill/engine/run.h"
 #include "feedmill/engine/signature.h"
 #include "feedmill/engine/stages.h"
+#include "feedmill/io/paths.h"
 #include "feedmill/serialization/block_file.h"
 #include "feedmill/sources/load.h"
 #include "feedmill/transforms/cache.h"
@@ -51,9 +53,49 @@ std::string stamp_of(const Dataset& input, const std::string& version) {
   return fmt::format("{:016x}{:016x}", util::Uint128High64(hash), util::Uint128Low64(hash));
 }
 
+/// Writes the cache. Its stamp gains the path and the state of each file that a nested dataset
+/// opens, with a zero byte before each.
+CursorPtr writing(const Pass& pass, const std::string& path, const std::string& stamp) {
+  struct Log {
+    std::mutex mutex;
+    std::map<std::string, std::string> states;
+  };
+  const auto log = std::make_shared<Log>();
+  const auto watcher = std::make_shared<const Run::FileWatcher>([log](const std::string& opened) {
+    const std::lock_guard lock(log->mutex);
+    if (!log->states.contains(opened)) log->states.emplace(opened, stamp_files({opened}));
+  });
+  pass.run->watch_files(*pass.node, watcher);
+  return writing_cursor(pass, path, [stamp, log, watcher] {
+    const std::lock_guard lock(log->mutex);
+    std::string whole = stamp;
+    for (const auto& [opened, state] : log->states)
+      whole += fmt::format("{0}{1}{0}{2}", '\0', opened, state);
+    return whole;
+  });
+}
+
+/// Whether `writing` would give that stamp now. If so, later caches depend on its files too.
+bool is_current(const Pass& pass, const std::string& stored, const std::string& stamp) {
+  std::istringstream parts(stored);
+  std::vector<std::string> paths;
+  std::string part;
+  if (!std::getline(parts, part, '\0') || part != stamp) return false;
+  try {
+    for (std::string path; std::getline(parts, path, '\0'); paths.push_back(path)) {
+      if (!std::getline(parts, part, '\0') || part != stamp_files({path})) return false;
+    }
+  } catch (const Error&) {
+    return false;  // The file is gone.
+  }
+  for (const std::string& path : paths) pass.run->report_file(*pass.node, path);
+  return true;
+}
+
 /// Null if there is none yet, or it is out of date or damaged. Throws rather than let a file be
 /// replaced that no cache wrote.
-std::shared_ptr<const BlockFile> valid_file(const std::string& path, const std::string& stamp) {
+std::shared_ptr<const BlockFile> valid_file(const Pass& pass, const std::string& path,
+                                            const std::string& stamp) {
   if (std::error_code ignored; !std::filesystem::exists(path, ignored)) return nullptr;
   std::shared_ptr<const BlockFile> file;
   const bool is_block_file = BlockFile::is_one(path);
@@ -64,7 +106,7 @@ std::shared_ptr<const BlockFile> valid_file(const std::string& path, const std::
   }
   if (!file || file->stamp().empty())
     throw argument_error("{} exists and is no cache; remove it, or give another path", path);
-  return file->stamp() == stamp ? file : nullptr;
+  return is_current(pass, file->stamp(), stamp) ? file : nullptr;
 }
 
 CursorPtr reading(const Pass& pass, const std::shared_ptr<const BlockFile>& file) {
@@ -87,7 +129,7 @@ CursorPtr open_cached(Pass pass, const Place& place) {
   const std::string path = place.is_folder
                                ? (std::filesystem::path(place.path) / (stamp + ".blocks")).string()
                                : place.path;
-  if (const auto file = valid_file(path, stamp)) return reading(pass, file);
+  if (const auto file = valid_file(pass, path, stamp)) return reading(pass, file);
   const bool reads_all =
       pass.from.position == 0 &&
       (pass.end == kNoLimit || (input.cardinality() >= 0 && pass.end >= input.cardinality()));
@@ -95,11 +137,11 @@ CursorPtr open_cached(Pass pass, const Place& place) {
   std::error_code reported_by_the_writer;
   std::filesystem::create_directories(std::filesystem::path(path).parent_path(),
                                       reported_by_the_writer);
-  if (!pass.selection) return writing_cursor(pass, path, stamp);
+  if (!pass.selection) return writing(pass, path, stamp);
   return after(
-      pass, writing_cursor(pass, path, stamp),
+      pass, writing(pass, path, stamp),
       [=] {
-        const auto file = valid_file(path, stamp);
+        const auto file = valid_file(pass, path, stamp);
         return file ? reading(pass, file) : input.open(pass);
       },
       /*stops_at_error=*/false);

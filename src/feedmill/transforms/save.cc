@@ -96,7 +96,8 @@ ElementSpec storable_spec(const ElementSpec& spec) {
   return spec;
 }
 
-CursorPtr writing_cursor(const Pass& pass, const std::string& path, std::string stamp) {
+CursorPtr writing_cursor(const Pass& pass, const std::string& path,
+                         std::function<std::string()> stamp) {
   const Dataset& input = pass.node->op.inputs[0];
   const Pass whole{pass.run, pass.epoch, {}, kNoLimit, {}, pass.node};
   const auto writer = std::make_shared<BlockFileWriter>(path);
@@ -105,7 +106,7 @@ CursorPtr writing_cursor(const Pass& pass, const std::string& path, std::string 
                          [=, stamp = std::move(stamp)](BlockTask& finished, int64_t) {
                            const auto& task = static_cast<WriteTask&>(finished);
                            for (const EncodedBlock& block : task.encoded) writer->append(block);
-                           if (task.is_last) writer->publish(task.spec, stamp);
+                           if (task.is_last) writer->publish(task.spec, stamp());
                            return task.chunk.start.anchor;
                          });
 }
@@ -120,7 +121,8 @@ Dataset saving(const Dataset& dataset, const std::string& path) {
       .spec = storable_spec,
       .open =
           [=](const Pass& pass) {
-            return after(pass, writing_cursor(pass, path, ""), {}, /*stops_at_error=*/true);
+            return after(pass, writing_cursor(pass, path, [] { return ""; }), {},
+                         /*stops_at_error=*/true);
           },
   });
 }

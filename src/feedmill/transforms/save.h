@@ -14,8 +14,9 @@ void save(const Dataset& dataset, const std::string& path);
 Dataset saving(const Dataset& dataset, const std::string& path);
 
 /// Gives the operator's input from the start, in the pass's epoch, and writes it to a block file.
-/// That is published if the input ends and no element has failed.
-CursorPtr writing_cursor(const Pass& pass, const std::string& path, std::string stamp);
+/// That is published if the input ends and no element has failed; `stamp` is called then.
+CursorPtr writing_cursor(const Pass& pass, const std::string& path,
+                         std::function<std::string()> stamp);
 
 /// The spec itself. Throws if it has variants.
 ElementSpec storable_spec(const ElementSpec& spec);
