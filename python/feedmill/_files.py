@@ -28,7 +28,9 @@ class TextLineDataset(Dataset):
     ) -> None:
         limit = optional_int(max_line_bytes, "max_line_bytes")
         if isinstance(filenames, Dataset):
-            lines = filenames.flat_map(lambda name: TextLineDataset(name, max_line_bytes=limit), version="lines")
+            lines = filenames.flat_map(
+                lambda name: TextLineDataset(name, max_line_bytes=limit), version="lines"
+            )
             super().__init__(lines._pipeline, lines._callables)
             return
         paths = [filenames] if isinstance(filenames, str | bytes | os.PathLike) else filenames
