@@ -31,11 +31,15 @@ Poll<int64_t> Feed::available(int64_t wanted) {
 Piece Feed::take(int64_t count) {
   Piece piece = rest_;
   piece.count_ = count;
+  advance(count);
+  return piece;
+}
+
+void Feed::advance(int64_t count) {
   rest_.begin_ += count;
   rest_.count_ -= count;
   next_.position += count;
   if (rest_.count_ == 0) rest_.shared_.reset();
-  return piece;
 }
 
 Weave::Weave() {
@@ -56,10 +60,7 @@ void Weave::add(Feed& feed, int64_t count) {
   ranges_.back().count += count;
   piece.count_ += count;
   rows_ += count;
-  feed.rest_.begin_ += count;
-  feed.next_.position += count;
-  feed.rest_.count_ -= count;
-  if (feed.rest_.count_ == 0) feed.rest_.shared_.reset();
+  feed.advance(count);
 }
 
 void Weave::add_failure(const std::exception_ptr& error) {

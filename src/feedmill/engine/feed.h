@@ -44,6 +44,8 @@ class Feed {
  private:
   friend class Weave;
 
+  void advance(int64_t count);
+
   CursorPtr cursor_;
   Checkpoint next_;
   Piece rest_;

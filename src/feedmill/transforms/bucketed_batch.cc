@@ -80,6 +80,19 @@ bool any_is_true(const Element& flags) {
                              [](const Value& flag) { return flag == Value(Tensor::scalar(true)); });
 }
 
+/// The operator that collects elements by their lengths.
+Transform batching(const std::string& name, const std::string& arguments, const RowFunction& length,
+                   const decltype(Operator::spec)& spec, const Collecting& collecting) {
+  return [=](const Dataset& input) {
+    return Dataset({.name = name,
+                    .arguments = arguments,
+                    .inputs = {length.beside(name, input)},
+                    .spec = spec,
+                    .reads_values = true,
+                    .open = opener_of(collecting)});
+  };
+}
+
 }  // namespace
 
 Transform bucket_by_sequence_length(const RowFunction& element_length_func,
@@ -122,14 +135,7 @@ Transform bucket_by_sequence_length(const RowFunction& element_length_func,
       fmt::format("{} {} {} {} {} {} {}", to_string(boundaries), to_string(batch_sizes),
                   describe(options.padding), fingerprint(options.pad_to_bucket_boundary),
                   options.no_padding, options.drop_remainder, options.max_wait);
-  return [=](const Dataset& input) {
-    return Dataset({.name = name,
-                    .arguments = arguments,
-                    .inputs = {element_length_func.beside(name, input)},
-                    .spec = spec,
-                    .reads_values = true,
-                    .open = opener_of(collecting)});
-  };
+  return batching(name, arguments, element_length_func, spec, collecting);
 }
 
 Transform batch_by_tokens(int64_t max_tokens, const RowFunction& element_length_func,
@@ -169,14 +175,7 @@ Transform batch_by_tokens(int64_t max_tokens, const RowFunction& element_length_
   const auto spec = [padding = options.padding](const ElementSpec& pair) {
     return padded_spec(padding, checked_number(pair, "element_length_func"), kUnknown);
   };
-  return [=](const Dataset& input) {
-    return Dataset({.name = name,
-                    .arguments = arguments,
-                    .inputs = {element_length_func.beside(name, input)},
-                    .spec = spec,
-                    .reads_values = true,
-                    .open = opener_of(collecting)});
-  };
+  return batching(name, arguments, element_length_func, spec, collecting);
 }
 
 }  // namespace feedmill

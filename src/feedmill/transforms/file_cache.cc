@@ -11,6 +11,7 @@
 #include "feedmill/serialization/block_file.h"
 #include "feedmill/sources/load.h"
 #include "feedmill/transforms/cache.h"
+#include "feedmill/transforms/fixed_order.h"
 #include "feedmill/transforms/save.h"
 
 namespace feedmill {
@@ -32,7 +33,7 @@ void check_repeatable(const std::string& name, bool has_version, const Dataset& 
           "with the code",
           name, op.name);
     }
-    if (!op.nests && std::ranges::any_of(op.seeds, &Seed::was_drawn))
+    if (is_unseeded(op))
       throw argument_error("{}: give {} a seed, or put it after the {}", name, op.name, name);
     if (!op.store_uses.empty())
       throw argument_error(

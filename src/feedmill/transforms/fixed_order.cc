@@ -5,13 +5,10 @@
 #include "feedmill/engine/node.h"
 
 namespace feedmill {
-namespace {
 
 bool is_unseeded(const Operator& op) {
   return !op.nests && std::ranges::any_of(op.seeds, &Seed::was_drawn);
 }
-
-}  // namespace
 
 void check_same_in_every_epoch(const Dataset& input) {
   bool has_random_values = false;

@@ -5,6 +5,9 @@
 // What operators demand of the randomness before them. Each throws, and names the remedy.
 namespace feedmill {
 
+/// Whether it draws by a seed that was not given. Nested datasets are asked as they appear.
+bool is_unseeded(const Operator& op);
+
 /// For `split`: the same elements stand at the same places in every epoch and run.
 void check_same_in_every_epoch(const Dataset& input);
 
