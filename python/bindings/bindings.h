@@ -11,6 +11,10 @@ void bind_ops(nb::module_& module);
 void bind_op_function(nb::module_& module);
 void bind_datasets(nb::module_& module);
 void bind_transforms(nb::class_<Dataset>& dataset);
+void bind_features(nb::module_& module);
+void bind_remote(nb::module_& module);
+void bind_files(nb::module_& module);
+void bind_arrow(nb::module_& module);
 void bind_iterator(nb::module_& module);
 
 /// An argument that may be any object, None too.

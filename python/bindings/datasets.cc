@@ -44,11 +44,6 @@ void bind_sources(nb::module_& module) {
         return from_generator(generator_factory(generator, declared), {declared, with_gil});
       },
       any, any);
-  module.def("text_lines", [](const nb::list& filenames, Int max_line_bytes) {
-    std::vector<std::string> paths;
-    for (const nb::handle path : filenames) paths.emplace_back(*text_of(path));
-    return TextLineDataset(paths, {max_line_bytes.value_or(kDefaultMaxLineBytes)});
-  });
 }
 
 void bind_combinations(nb::module_& module) {

@@ -2,6 +2,7 @@
 
 #include <nanobind/stl/string_view.h>
 
+#include "arrow.h"
 #include "composite.h"
 #include "nests.h"
 
@@ -41,6 +42,9 @@ Value to_value(nb::handle object, Sharing sharing) {
   const bool is_scipy =
       PyType_HasFeature(Py_TYPE(object.ptr()), Py_TPFLAGS_HEAPTYPE) && nb::hasattr(object, "tocoo");
   if (is_scipy) return to_value(package().sparse_tensor.attr("from_scipy")(object), sharing);
+  if (std::string_view(Py_TYPE(object.ptr())->tp_name).starts_with("pyarrow.") &&
+      nb::hasattr(object, "null_count"))
+    return arrow_element(object).leaf();
   return to_dense_value(object, sharing);
 }
 
@@ -94,6 +98,18 @@ Expr to_expr(nb::handle object) {
 }
 
 nb::object from_expr(const Expr& expr) { return package().expr(nb::cast(expr)); }
+
+nb::object from_nested_expr(const Expr& expression) {
+  const auto unfold = [](const auto& self, const Expr& part) -> Nest<Expr> {
+    if (part.is_none()) return {};
+    if (part.node().form != ExprNode::Form::nest) return part;
+    std::vector<Nest<Expr>> items;
+    for (const Expr& arg : part.node().args) items.push_back(self(self, arg));
+    return Nest<Expr>::like(part.node().structure, std::move(items));
+  };
+  const Nest<Expr> parts = unfold(unfold, expression);
+  return from_nest(parts.structure(), parts.leaves().data(), from_expr);
+}
 
 nb::object run_now(const Expr& expression, const Element& input, const EvaluateOptions& options) {
   Element result;

@@ -16,9 +16,9 @@ bool is_exiting() { return Py_IsInitialized() == 0; }
 /// References dropped by threads without the GIL. Waiting for it there could deadlock.
 class Graveyard {
  public:
-  void add(PyObject* object) {
+  void add(std::function<void()> release) {
     const std::lock_guard lock(mutex_);
-    objects_.push_back(object);
+    objects_.push_back(std::move(release));
     if (objects_.size() > 1) return;
     Py_AddPendingCall([](void*) { return per_process<Graveyard>().clear(), 0; }, nullptr);
   }
@@ -26,14 +26,14 @@ class Graveyard {
   /// Needs the GIL.
   void clear() {
     std::unique_lock lock(mutex_);
-    const std::vector<PyObject*> dead = std::exchange(objects_, {});
+    const auto dead = std::exchange(objects_, {});
     lock.unlock();
-    for (PyObject* object : dead) Py_DECREF(object);
+    for (const auto& release : dead) release();
   }
 
  private:
   std::mutex mutex_;
-  std::vector<PyObject*> objects_;
+  std::vector<std::function<void()>> objects_;
 };
 
 /// Keeps a thread's Python state, and so its thread-local data, from one block to the next.
@@ -71,7 +71,13 @@ std::exception_ptr error_of(const std::function<void()>& body) {
 SharedObject share(nb::object object) {
   // Even a thread with the GIL defers: a finalizer could call back into an iterator that is locked.
   return {object.release().ptr(), [](PyObject* dropped) {
-            if (!is_exiting()) per_process<Graveyard>().add(dropped);
+            if (!is_exiting()) per_process<Graveyard>().add([dropped] { Py_DECREF(dropped); });
+          }};
+}
+
+std::shared_ptr<const void> released_with_gil(std::shared_ptr<const void> object) {
+  return {new std::shared_ptr(std::move(object)), [](std::shared_ptr<const void>* dropped) {
+            if (!is_exiting()) per_process<Graveyard>().add([dropped] { delete dropped; });
           }};
 }
 
@@ -120,6 +126,10 @@ void PythonError::restore() const {
   const nb::handle exception = exception_.get();
   exception.attr("add_note")(nb::bytes(what()).attr("decode")("utf-8", "backslashreplace"));
   PyErr_SetObject(exception.type().ptr(), exception.ptr());
+}
+
+std::string PythonError::describe() const {
+  return fmt::format("{} ({})", nb::repr(exception_.get()).c_str(), what());
 }
 
 Package& package() {

@@ -2,6 +2,7 @@
 
 #include <nanobind/nanobind.h>
 
+#include <chrono>
 #include <exception>
 #include <functional>
 #include <memory>
@@ -17,6 +18,13 @@ namespace nb = nanobind;
 /// A reference that any thread may drop, at any time and under any lock.
 using SharedObject = std::shared_ptr<PyObject>;
 SharedObject share(nb::object object);
+
+/// Keeps any object alive, and lets it go only where the GIL is held.
+std::shared_ptr<const void> released_with_gil(std::shared_ptr<const void> object);
+
+/// How long closing an iterator waits for a callable. That owns all that it refers to, so one that
+/// is stuck can be left behind.
+inline constexpr std::chrono::milliseconds kPatience(100);
 
 /// Runs `body` with the GIL, on a thread that does not hold it.
 void with_gil(const std::function<void()>& body);
@@ -34,6 +42,8 @@ class PythonError : public Error {
   explicit PythonError(const nb::python_error& error);
   /// Raises the very exception again, with the place as a note.
   void restore() const;
+  /// The exception and its place, as text.
+  std::string describe() const;
 
  private:
   SharedObject exception_;
@@ -42,7 +52,7 @@ class PythonError : public Error {
 /// The Python package's classes and helpers, which it hands over when it is imported.
 struct Package {
   nb::handle sparse_tensor, ragged_tensor, expr, checked_bytes, data_error, missing_file_error,
-      make_spec, spec_fields, numpy_dtype, core_dtype, as_array, dataset;
+      make_spec, spec_fields, numpy_dtype, core_dtype, as_array, dataset, progress;
 };
 Package& package();
 

@@ -9,9 +9,6 @@
 namespace feedmill::python {
 namespace {
 
-// A Python callable owns all that it refers to, so one that is stuck can be left behind.
-constexpr std::chrono::milliseconds kPatience(100);
-
 /// An Iterator that never waits while it holds the GIL, which its workers may need.
 class PythonIterator {
  public:

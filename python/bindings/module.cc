@@ -39,7 +39,8 @@ void adopt_package(const nb::kwargs& objects) {
   package() = {keep("sparse_tensor"), keep("ragged_tensor"), keep("expr"),
                keep("checked_bytes"), keep("data_error"),    keep("missing_file_error"),
                keep("make_spec"),     keep("spec_fields"),   keep("numpy_dtype"),
-               keep("core_dtype"),    keep("as_array"),      keep("dataset")};
+               keep("core_dtype"),    keep("as_array"),      keep("dataset"),
+               keep("progress")};
 }
 
 }  // namespace
@@ -53,5 +54,9 @@ NB_MODULE(_core, module) {
   module.def("adopt_package", python::adopt_package);
   python::bind_ops(module);
   python::bind_datasets(module);
+  python::bind_features(module);
+  python::bind_remote(module);
+  python::bind_files(module);
+  python::bind_arrow(module);
   python::bind_iterator(module);
 }

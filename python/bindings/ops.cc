@@ -16,19 +16,6 @@
 namespace feedmill::python {
 namespace {
 
-/// Tuples and dicts of expressions come back as such.
-nb::object from_nested_expr(const Expr& expression) {
-  const auto unfold = [](const auto& self, const Expr& part) -> Nest<Expr> {
-    if (part.is_none()) return {};
-    if (part.node().form != ExprNode::Form::nest) return part;
-    std::vector<Nest<Expr>> items;
-    for (const Expr& arg : part.node().args) items.push_back(self(self, arg));
-    return Nest<Expr>::like(part.node().structure, std::move(items));
-  };
-  const Nest<Expr> parts = unfold(unfold, expression);
-  return from_nest(parts.structure(), parts.leaves().data(), from_expr);
-}
-
 nb::object evaluate_or_compose(const nb::tuple& arguments) {
   const Expr expression = to_expr(arguments[0]);
   const Nest<bool> are_lazy = to_nest<bool>(arguments[1], is_expr);

@@ -4,7 +4,7 @@
 # must not be a worker, which never ends.
 import threading as _threading  # noqa: F401
 
-from . import _core, _dtypes, _foreign, _specs, io, math, ragged, random, sparse, strings, text
+from . import _core, _dtypes, _foreign, _progress, _specs, io, math, ragged, random, sparse, strings, text
 from ._array_ops import (
     argsort,
     boolean_mask,
@@ -37,7 +37,8 @@ from ._dtypes import string, variant
 from ._dynamic_shape import RaggedTensorDynamicShape
 from ._errors import DataError, MissingFileError
 from ._expr import Expr, col, dependent_inputs, element, evaluate, trace
-from ._files import TextLineDataset
+from ._files import CsvDataset, FixedLengthRecordDataset, JsonLinesDataset, LibsvmDataset, TextLineDataset, TFRecordDataset
+from ._parquet import ParquetDataset
 from ._iterator import Iterator
 from ._pipeline import AUTOTUNE
 from ._ragged_tensor import RaggedTensor
@@ -62,7 +63,7 @@ __all__ = [
     "SparseTensorSpec",
     "SparseTensorsMap",
     "TensorSpec",
-    "TextLineDataset",
+    "TextLineDataset", "CsvDataset", "FixedLengthRecordDataset", "JsonLinesDataset", "LibsvmDataset", "TFRecordDataset", "ParquetDataset",
     "Vocabulary",
     "argsort",
     "boolean_mask",
@@ -117,5 +118,6 @@ _core.adopt_package(
     numpy_dtype=_dtypes.from_name,
     core_dtype=_dtypes.to_core,
     dataset=Dataset,
+    progress=_progress.Progress,
     as_array=_foreign.as_array,
 )

@@ -6,7 +6,12 @@ import os
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from . import _core
+import numpy as np
+
+from . import _arrow, _core, _progress
+from ._extras import optional
+from ._features import Columns
+from ._remote import StorageOptions, path_list, remote_for
 from ._batching import Batching
 from ._core import to_int
 from ._dtypes import DTypeLike, to_core
@@ -174,6 +179,33 @@ class Dataset(Transforms, Batching):
         """What `save` wrote, which is indexable. The file tells its spec and its compression."""
         return Dataset(_core.load(os.fsencode(path)))
 
+    @staticmethod
+    def from_arrow(
+        data: Any, columns: Columns = None, *, defaults: Mapping[str, object] | None = None
+    ) -> "Dataset":
+        """The rows of anything with Arrow's interface. Lists are ragged, and structs are dicts.
+
+        A table or array is indexable, and is not copied. A stream is read as it is needed, and
+        only once; for more passes, give a function that makes one. A null list is an empty row,
+        and any other null takes its value from `defaults` or is an error.
+        """
+        return Dataset(_arrow.source_of(data, columns, defaults))
+
+    @staticmethod
+    @ported
+    def list_files(
+        file_pattern: Path | Iterable[Path],
+        shuffle: bool | None = None,
+        seed: int | None = None,
+        *,
+        storage_options: StorageOptions = None,
+    ) -> "Dataset":
+        """The names of the files that match, sorted for each pattern unless `shuffle` is given."""
+        patterns = path_list(file_pattern)
+        paths = _core.expand_paths(patterns, remote_for(patterns, storage_options))
+        names = Dataset.from_tensor_slices(np.array(paths, object))
+        return names.shuffle(seed=seed) if shuffle else names
+
     # Storing and running
 
     @ported
@@ -196,7 +228,30 @@ class Dataset(Transforms, Batching):
 
     def save(self, path: Path, compression: str | None = None) -> None:
         """Writes epoch 0 to a compressed file for `load`, which appears whole or not at all."""
-        next(iter(self._then(self._pipeline.saving(os.fsencode(path)))), None)
+        self._write("Saving", self._pipeline.saving(os.fsencode(path)))
+
+    def write_tfrecord(
+        self, path: Path, num_shards: int = 1, compression: str | None = None
+    ) -> list[str]:
+        """Writes epoch 0, and gives the files' names. They appear once all are whole.
+
+        Strings are written as they are, and dicts as tf.Examples. With several shards, element `i`
+        goes to `path-0000k-of-0000n` for `k = i % n`. `compression` is "GZIP", "ZLIB", "ZSTD" or
+        "", and by default what a path that ends in .gz, .zz or .zst says.
+        """
+        name, count = os.fsencode(path), to_int(num_shards, "num_shards")
+        if self._pipeline.known_spec() is None:
+            self._first(1)
+        self._write("Writing", _core.writing_tfrecord(self._pipeline, name, count, compression))
+        return [*map(os.fsdecode, _core.shard_paths(name, count))]
+
+    def _write(self, task: str, writing: _core.Dataset) -> None:
+        def state() -> str:
+            source = iterator.stats().stages[-2]
+            return f"{source.rows:,} elements, {_progress.readable_bytes(source.bytes)}"
+
+        with self._then(writing).iterator() as iterator, _progress.watching(task, state):
+            next(iterator, None)
 
     def apply(self, transformation_func: Callable[["Dataset"], "Dataset"]) -> "Dataset":
         """`transformation_func(self)`."""
@@ -250,6 +305,31 @@ class Dataset(Transforms, Batching):
             for first in elements:
                 return first
         raise ValueError("peek: the dataset is empty")
+
+    def _first(self, count: int) -> list[Any]:
+        """The first elements of epoch 0. Starts no epoch."""
+        with self.take(count).iterator() as elements:
+            return [*elements]
+
+    def to_arrow(
+        self, *, batched: bool | None = None, batch_size: int = 1024, as_text: bool = False
+    ) -> Any:
+        """The next epoch as a `pyarrow.RecordBatchReader`, which shares the values.
+
+        Each element of a pipeline that batches is a record batch; other elements are rows, and come
+        `batch_size` at a time. `batched` says which it is. Strings are binary unless `as_text`.
+        """
+        stream = _arrow.Stream(self._arrow_capsule(batched, batch_size, as_text))
+        return optional("pyarrow", "arrow").RecordBatchReader.from_stream(stream)
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        """`to_arrow()` for any library that reads Arrow's streams. It needs no pyarrow."""
+        return self._arrow_capsule(None, 1024, as_text=False)
+
+    def _arrow_capsule(self, batched: bool | None, batch_size: int, as_text: bool) -> object:
+        _ = self.element_spec  # The engine must not wait for an element while it holds the GIL.
+        size = to_int(batch_size, "batch_size")
+        return _core.to_arrow(self._pipeline, self, batched, size, bool(as_text))
 
     @ported
     def get_single_element(self) -> Any:

@@ -26,8 +26,7 @@ class CheckedBytes(bytes):
 
 def as_array(value: Any) -> Any:
     """Another library's dense tensor as a NumPy array."""
-    masked = isinstance(value, np.ndarray) and np.any(getattr(value, "mask", False))
-    if masked or getattr(value, "null_count", 0) > 0:
+    if isinstance(value, np.ndarray) and np.any(getattr(value, "mask", False)):
         raise ValueError(f"the {type(value).__name__} has missing values; fill them first")
     if hasattr(value, "__array__") or hasattr(value, "__array_interface__"):
         return np.asanyarray(value)

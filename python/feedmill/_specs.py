@@ -30,7 +30,7 @@ class _Spec:
 
     def is_compatible_with(self, spec_or_value: object) -> bool:
         """Whether some value satisfies both, or the given value satisfies this spec."""
-        other = spec_or_value if isinstance(spec_or_value, _Spec) else _spec_of(spec_or_value)
+        other = spec_of(spec_or_value)
         if self._value_type() != other._value_type():
             return False
         if self.shape is None or other.shape is None:
@@ -86,7 +86,9 @@ class RaggedTensorSpec(_Spec):
             raise ValueError(f"the shape {self.shape} cannot have ragged_rank {ragged_rank}")
 
 
-def _spec_of(value: object) -> _Spec:
+def spec_of(value: object) -> _Spec:
+    if isinstance(value, _Spec):
+        return value
     if isinstance(value, SparseTensor):
         return SparseTensorSpec(value.shape, value.dtype)
     if isinstance(value, RaggedTensor):

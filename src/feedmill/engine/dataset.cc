@@ -57,8 +57,8 @@ class MeteredCursor : public Cursor {
 Operator Operator::tuning(std::string name, const Dataset& input) {
   return {.name = std::move(name),
           .inputs = {input},
-          .cardinality = input.cardinality(),
-          .indexable = input.is_indexable(),
+          .cardinality = input.count(),
+          .indexable = input.may_be_indexable(),
           .only_tunes = true,
           .open = [=](const Pass& pass) { return input.open(pass); },
           .fuses = true,
@@ -75,6 +75,13 @@ bool Node::any_of(const std::function<bool(const Operator&)>& test) const {
   bool found = false;
   for_each([&](const Node& node) { found = found || test(node.op); });
   return found;
+}
+
+int64_t Node::batch_size() const {
+  if (op.batch_size != 0 || op.inputs.empty() || op.regroups) return op.batch_size;
+  const int64_t first = op.inputs[0].node().batch_size();
+  const auto agrees = [=](const Dataset& other) { return other.node().batch_size() == first; };
+  return std::all_of(op.inputs.begin() + 1, op.inputs.end(), agrees) ? first : kUnknown;
 }
 
 Columns only_fields(const Columns& columns, const Fields& wanted) {
@@ -137,9 +144,9 @@ ElementSpec Dataset::element_spec() const {
   }
 }
 
-int64_t Dataset::cardinality() const { return node_->op.cardinality; }
+const Count& Dataset::count() const { return node_->op.cardinality; }
 
-bool Dataset::is_indexable() const { return node_->op.indexable; }
+bool Dataset::may_be_indexable() const { return node_->op.indexable; }
 
 std::optional<Element> Dataset::peek() const { return iterator({.peek = true}).next(); }
 

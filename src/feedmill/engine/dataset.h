@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 
+#include "feedmill/engine/count.h"
 #include "feedmill/engine/iterator.h"
 #include "feedmill/tensor/element.h"
 
@@ -14,9 +15,6 @@ class Cursor;
 struct Node;
 struct Operator;
 struct Pass;
-
-inline constexpr int64_t kInfiniteCardinality = -1;
-inline constexpr int64_t kUnknownCardinality = -2;
 
 /// A recipe for a sequence of elements. A cheap handle that is safe from many threads.
 class Dataset {
@@ -35,9 +33,10 @@ class Dataset {
   /// The first dataset in the pipeline whose spec is not known; its first element decides it.
   Dataset undecided_part() const;
   /// The number of elements, kInfiniteCardinality or kUnknownCardinality.
-  int64_t cardinality() const;
-  /// Whether any element can be read without those before it.
-  bool is_indexable() const;
+  int64_t cardinality() const { return count().find_out(/*is_strict=*/true); }
+  /// Whether any element can be read without those before it. Like `cardinality`, this builds the
+  /// offset index of files that have none yet.
+  bool is_indexable() const { return may_be_indexable() && count().find_out() >= 0; }
 
   /// Without options, starts this dataset's next epoch.
   Iterator iterator(const IteratorOptions& options = {}) const { return {*this, options}; }
@@ -52,6 +51,9 @@ class Dataset {
 
   // For operators.
   const Node& node() const { return *node_; }
+  const Count& count() const;
+  /// Whether it is indexable if its count can be found out.
+  bool may_be_indexable() const;
   std::unique_ptr<Cursor> open(Pass pass) const;
 
  private:

@@ -31,8 +31,8 @@ struct Operator {
   /// or, given a signature, that one's.
   std::function<std::optional<ElementSpec>(const ElementSpec& input)> spec = {};
   std::shared_ptr<Signature> signature = {};
-  int64_t cardinality = kUnknownCardinality;
-  bool indexable = false;  ///< Whether `open` accepts a selection.
+  Count cardinality = {};
+  bool indexable = false;  ///< Whether `open` accepts a selection, once the count is known.
   std::vector<Seed> seeds = {};
   bool reshuffles = false;      ///< Its order differs from epoch to epoch.
   bool draws_values = false;    ///< Its seeds decide what its elements hold, and not their order.
@@ -53,11 +53,14 @@ struct Operator {
   bool skips_errors = false;   ///< So no rewrite may remove one before it.
   bool nests = false;          ///< It runs other datasets, and its seed is for those.
   bool needs_version = false;  ///< Its arguments do not tell what its user code does.
+  bool regroups = false;       ///< Its elements are not those of its input, or made of one each.
   bool ends_pipeline = false;  ///< Only tuning may follow it.
-  int64_t batch_size = 0;      ///< If it makes batches of a fixed size.
+  int64_t batch_size = 0;      ///< If it makes batches: their size, or kUnknown if that varies.
   /// The input's fields that it needs to give those of its own. If absent, all. An operator that
   /// has this may leave out the fields that Pass::wanted_fields does not name.
   std::function<Fields(const Fields& wanted)> fields_read = {};
+  /// For `explain`: what it leaves out, beyond fields, when only these are wanted.
+  std::function<std::string(const Fields& wanted)> savings = {};
   /// For a source: text that tells any change to what it holds, now.
   std::function<std::string()> content = {};
   /// For a source: the paths that it reads.
@@ -90,6 +93,8 @@ struct Node {
   /// Visits the inputs, depth first, and then this node.
   void for_each(const std::function<void(const Node&)>& visit) const;
   bool any_of(const std::function<bool(const Operator&)>& test) const;
+  /// The Operator::batch_size that its elements still have.
+  int64_t batch_size() const;
 };
 
 /// The columns with only the wanted fields.

@@ -26,13 +26,17 @@ ExecutorOptions options_of(const Node& last) {
           .consumer_helps = !last.any_of(&Operator::runs_user_code)};
 }
 
-std::string notes_on(const Node& node, const Fields& wanted) {
+std::string notes_on(const Node& node, const Plan::Stage& stage) {
+  const Fields& wanted = stage.wanted;
   std::vector<std::string> notes;
   if (node.op.picks_indices) notes.emplace_back("moved to its input's indices");
-  if (node.op.inputs.empty() && node.op.indexable) notes.emplace_back("read by index");
+  if (node.op.inputs.empty() && node.op.indexable && !node.op.streams)
+    notes.emplace_back("read by index");
   if (node.op.runs_user_code) notes.emplace_back("calls user code");
   if (wanted && node.op.fields_read)
     notes.push_back(fmt::format("only the fields [{}]", fmt::join(*wanted, ", ")));
+  if (stage.may_skip_work && node.op.savings) notes.push_back(node.op.savings(wanted));
+  std::erase(notes, "");
   return notes.empty() ? "" : fmt::format(": {}", fmt::join(notes, "; "));
 }
 
@@ -42,23 +46,24 @@ Plan::Plan(const Node& last)
     : last_(last),
       optimizes_(option(last, &Options::optimize).value_or(true)),
       executor_options_(options_of(last)) {
-  add(last, {std::nullopt, &last}, optimizes_);
+  add(last, {std::nullopt, &last, optimizes_});
 }
 
-void Plan::add(const Node& node, Stage stage, bool may_drop_fields) {
+void Plan::add(const Node& node, Stage stage) {
   const auto [place, is_new] = stages_.emplace(&node, stage);
   Stage& own = place->second;
   if (!is_new) {  // It feeds several operators, and serves them all.
     own.wanted&& stage.wanted ? own.wanted->merge(*stage.wanted) : own.wanted.reset();
+    own.may_skip_work &= stage.may_skip_work;
     own.demanders.insert(own.demanders.end(), stage.demanders.begin(), stage.demanders.end());
   }
   if (node.op.demands) stage.demanders.push_back(&node.op);
-  may_drop_fields &= !node.op.skips_errors;
+  stage.may_skip_work &= !node.op.skips_errors;
   stage.wanted =
-      may_drop_fields && node.op.fields_read ? node.op.fields_read(own.wanted) : std::nullopt;
+      stage.may_skip_work && node.op.fields_read ? node.op.fields_read(own.wanted) : std::nullopt;
   for (const Dataset& input : node.op.inputs) {
     stage.reported_as = input.node().op.is_helper ? own.reported_as : &input.node();
-    add(input.node(), stage, may_drop_fields);
+    add(input.node(), stage);
   }
 }
 
@@ -71,7 +76,7 @@ std::string Plan::explain() const {
     starts_task |= !node.op.fuses || node.op.inputs.size() != 1;
     if (node.op.is_helper) return;
     if (std::exchange(starts_task, false)) text += fmt::format("task {}\n", ++task);
-    text += fmt::format("  {}{}\n", node.op.name, notes_on(node, stage(node).wanted));
+    text += fmt::format("  {}{}\n", node.op.name, notes_on(node, stage(node)));
   });
   return text;
 }

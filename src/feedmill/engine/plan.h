@@ -15,6 +15,7 @@ class Plan {
   struct Stage {
     Fields wanted;
     const Node* reported_as;
+    bool may_skip_work;  ///< Whose result nothing reads, and its errors with it.
     std::vector<const Operator*> demanders = {};
   };
   const Stage& stage(const Node& node) const { return stages_.at(&node); }
@@ -26,7 +27,7 @@ class Plan {
   std::string explain() const;
 
  private:
-  void add(const Node& node, Stage stage, bool may_drop_fields);
+  void add(const Node& node, Stage stage);
 
   const Node& last_;
   bool optimizes_;

@@ -30,6 +30,9 @@ class Run {
 
   std::span<const uint64_t> seeds_of(const Node& node) const;
   const Fields& wanted_fields_of(const Node& node) const;
+  bool may_skip_work_in(const Node& node) const {
+    return !outer_ && plan_->stage(node).may_skip_work;
+  }
   /// A nested dataset is charged to the operator that runs it.
   const std::shared_ptr<Meter>& meter_of(const Node& node) const {
     return outer_ ? outer_->meter_of(*outer_node_) : meters_.at(plan_->stage(node).reported_as);

@@ -2,27 +2,14 @@
 
 #include <vector>
 
-#include "feedmill/io/local_file.h"
-#include "feedmill/io/zstd_stream.h"
 #include "feedmill/runtime/error.h"
 
 namespace feedmill {
-namespace {
 
-/// The name of a format whose bytes must not be taken for content, or "".
-std::string_view other_compression(LocalFile& file) {
-  const std::string head(file.peek(4));
-  if (head.starts_with("\x1f\x8b\x08")) return "gzip";
-  if (head == "\xfd\x37\x7a\x58") return "xz";
-  if (head == "PK\x03\x04") return "zip";
-  if (head.starts_with("BZh") && file.peek(10).ends_with("1AY&SY")) return "bzip2";
-  return "";
-}
-
-}  // namespace
+constexpr size_t kScratchBytes = 1 << 16;
 
 void InputStream::skip(int64_t count) {
-  std::vector<char> scratch(size_t{1} << 16);
+  std::vector<char> scratch(kScratchBytes);
   while (count > 0) {
     const int64_t got = read(std::span(scratch).first(std::min(count, std::ssize(scratch))));
     if (got == 0) throw data_error("the file ends {} bytes before the saved position", count);
@@ -30,14 +17,33 @@ void InputStream::skip(int64_t count) {
   }
 }
 
-std::unique_ptr<InputStream> open_input(const std::string& path, std::stop_token stop) {
-  auto file = std::make_unique<LocalFile>(path, std::move(stop));
-  if (starts_like_zstd(file->peek(4))) return decompress_zstd(std::move(file));
-  if (const std::string_view format = other_compression(*file); !format.empty()) {
-    throw data_error("the file is compressed with {}; only plain and zstd files can be read",
-                     format);
-  }
-  return file;
+std::string InputStream::read_to_end() {
+  std::string bytes;
+  std::array<char, kScratchBytes> scratch;
+  while (const int64_t got = read(scratch)) bytes.append(scratch.data(), got);
+  return bytes;
+}
+
+std::string_view PeekableStream::peek(int64_t count) {
+  int64_t filled = std::ssize(peeked_);
+  peeked_.resize(std::max(count, filled));
+  for (int64_t got = 1; filled < count && got > 0; filled += got)
+    got = inner_->read(std::span(peeked_).subspan(filled));
+  peeked_.resize(filled);
+  return std::string_view(peeked_).substr(0, count);
+}
+
+int64_t PeekableStream::read(std::span<char> into) {
+  if (peeked_.empty()) return inner_->read(into);
+  const size_t count = peeked_.copy(into.data(), into.size());
+  peeked_.erase(0, count);
+  return static_cast<int64_t>(count);
+}
+
+void PeekableStream::skip(int64_t count) {
+  const int64_t held = std::min(count, std::ssize(peeked_));
+  peeked_.erase(0, held);
+  if (count > held) inner_->skip(count - held);
 }
 
 }  // namespace feedmill

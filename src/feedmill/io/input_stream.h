@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <memory>
 #include <span>
-#include <stop_token>
 #include <string>
+#include <string_view>
 
 namespace feedmill {
 
@@ -12,15 +12,29 @@ namespace feedmill {
 class InputStream {
  public:
   virtual ~InputStream() = default;
-
   /// Reads at least one byte, or none at a verified end. Throws if the data is cut short.
   virtual int64_t read(std::span<char> into) = 0;
   /// Passes over `count` bytes; throws if there are fewer.
   virtual void skip(int64_t count);
+
+  std::string read_to_end();
 };
 
-/// The content of a file or pipe, decompressed if its first bytes say zstd. A wait for a pipe ends
-/// with an error once `stop` is requested.
-std::unique_ptr<InputStream> open_input(const std::string& path, std::stop_token stop = {});
+using StreamPtr = std::unique_ptr<InputStream>;
+
+/// A stream whose first bytes can be looked at before they are read.
+class PeekableStream : public InputStream {
+ public:
+  explicit PeekableStream(StreamPtr inner) : inner_(std::move(inner)) {}
+
+  /// The first `count` bytes, or all if there are fewer.
+  std::string_view peek(int64_t count);
+  int64_t read(std::span<char> into) override;
+  void skip(int64_t count) override;
+
+ private:
+  StreamPtr inner_;
+  std::string peeked_;
+};
 
 }  // namespace feedmill

@@ -1,113 +1,183 @@
 #include "feedmill/io/lines.h"
 
 #include <algorithm>
+#include <bitset>
 
-#include "feedmill/runtime/error.h"
+#include "feedmill/io/errand.h"
+#include "feedmill/io/marks.h"
+#include "feedmill/io/open_input.h"
 #include "feedmill/tensor/array_builder.h"
 
 namespace feedmill {
 namespace {
 
-constexpr int64_t kReadBytes = 256 << 10;
-constexpr size_t kHeadBytes = 64 << 10;
 constexpr size_t kNowhere = std::string_view::npos;
+
+/// Whether zeros and other bytes take turns at the start, as in Latin letters of two bytes each.
+bool is_utf16(std::string_view head) {
+  head = head.substr(0, 16);
+  return head.size() >= 3 && std::ranges::adjacent_find(head, [](char a, char b) {
+                               return (a == 0) == (b == 0);
+                             }) == head.end();
+}
+
+class LineCutter : public Cutter {
+ public:
+  explicit LineCutter(LineSyntax syntax) : syntax_(std::move(syntax)) {
+    if (!syntax_.filler) return;
+    for (const unsigned char c : *syntax_.filler + syntax_.terminator + syntax_.comment)
+      may_start_blank_.set(c);
+  }
+
+  std::string describe() const override {
+    return fmt::format("lines {:d} {} {} {:d} {:d}", syntax_.terminator, syntax_.max_bytes,
+                       syntax_.filler ? quote(*syntax_.filler) : "", syntax_.comment,
+                       syntax_.delimiter);
+  }
+
+  void cut(std::string_view held, bool is_last, Cuts& cuts) override {
+    constexpr size_t kStep = 8192;
+    std::array<uint32_t, kStep + kSpareMarks> marks;
+    const char other = syntax_.delimiter != 0 ? '"' : syntax_.terminator;
+    for (size_t at = scanned_; at < held.size(); at += kStep) {
+      const int64_t count =
+          find_marks(held.substr(at, kStep), syntax_.terminator, other, other, marks.data()).all;
+      for (const uint32_t mark : std::span(marks).first(count)) {
+        const size_t place = at + mark;
+        if (held[place] != syntax_.terminator) {
+          see_quote(held.substr(cuts.next.offset, place - cuts.next.offset));
+        } else if (is_quoted_) {
+          ++inner_lines_;
+        } else {
+          end_line(held, static_cast<int64_t>(place), cuts);
+          ++cuts.next.offset;
+        }
+      }
+    }
+    const std::string_view rest = held.substr(cuts.next.offset);
+    scanned_ = rest.size();
+    check_length(std::ssize(rest));
+    if (is_last && is_quoted_)
+      throw data_error(
+          "a quote is never closed; if quotes are plain text here, give use_quote_delim=False");
+    if (is_last && rest.find_first_not_of('\r') != kNowhere) {
+      end_line(held, std::ssize(held), cuts);
+      scanned_ = 0;
+    }
+  }
+
+ private:
+  /// A quote opens only at the start of a field, or right after one that closed: `5" disk` is text.
+  void see_quote(std::string_view before) {
+    if (is_quoted_) {
+      is_quoted_ = false;
+      closed_at_ = before.size();
+      return;
+    }
+    const size_t last = syntax_.delimiter == ' ' ? before.size() - 1 : before.find_last_not_of(' ');
+    is_quoted_ =
+        last == kNowhere || before[last] == syntax_.delimiter || closed_at_ == before.size() - 1;
+  }
+
+  void check_length(int64_t length) const {
+    if (length <= syntax_.max_bytes) return;
+    throw data_error("the line is longer than max_line_bytes, which is {}{}", syntax_.max_bytes,
+                     is_quoted_ ? "; a quote in it is still open" : "");
+  }
+
+  bool is_blank(std::string_view line) const {
+    const size_t first = line.find_first_not_of(*syntax_.filler);
+    return first == kNowhere || (syntax_.comment != 0 && line[first] == syntax_.comment);
+  }
+
+  void end_line(std::string_view held, int64_t end, Cuts& cuts) {
+    RecordPlace& next = cuts.next;
+    check_length(end - next.offset);
+    if (!may_start_blank_[static_cast<uint8_t>(held[next.offset])] ||
+        !is_blank(held.substr(next.offset, end - next.offset))) {
+      cuts.lines.add(next.record, next.line);
+      cuts.add_record(next.offset);
+    }
+    next.offset = end;
+    next.line += 1 + std::exchange(inner_lines_, 0);
+    closed_at_ = kNowhere;
+  }
+
+  LineSyntax syntax_;
+  std::bitset<256> may_start_blank_;
+  // Of the record that is not whole yet.
+  size_t scanned_ = 0;
+  bool is_quoted_ = false;
+  size_t closed_at_ = kNowhere;
+  int64_t inner_lines_ = 0;
+};
 
 }  // namespace
 
-Array Text::split(std::vector<int64_t>& starts) const {
-  const std::string_view text(bytes.data<char>(), size);
-  constexpr int64_t kTypicalLineBytes = 64;
-  ArrayBuilder lines(DType::string, size / kTypicalLineBytes, size);
+std::unique_ptr<Cutter> line_cutter(const LineSyntax& syntax) {
+  return std::make_unique<LineCutter>(syntax);
+}
+
+Cuts whole_lines(std::string_view text, bool is_last, const LineSyntax& syntax, int64_t line) {
+  Cuts cuts{{.line = line}};
+  try {
+    LineCutter(syntax).cut(text, is_last, cuts);
+  } catch (const Error&) {  // Reading the file reports it in its place.
+  }
+  return cuts;
+}
+
+char start_text(RecordReader& reader) {
+  using namespace std::string_view_literals;
+  constexpr size_t kHeadBytes = 64 << 10;
+  reader.go_to({.line = 1});
+  while (reader.held().size() < kHeadBytes && reader.held().find('\n') == kNowhere &&
+         reader.read_more()) {
+  }
+  const std::string_view head = reader.held().substr(0, kHeadBytes);
+  const bool is_utf32 = head.starts_with("\xff\xfe\0\0"sv) || head.starts_with("\0\0\xfe\xff"sv);
+  if (is_utf32 || head.starts_with("\xff\xfe") || head.starts_with("\xfe\xff")) {
+    throw data_error(
+        "the file starts with the byte-order mark of UTF-{0}; give encoding=\"utf-{0}\"",
+        is_utf32 ? 32 : 16);
+  }
+  if (is_utf16(head))
+    throw data_error("the file looks like UTF-16; give encoding=\"utf-16-{}\"",
+                     head[0] == 0 ? "be" : "le");
+  if (head.starts_with("\xef\xbb\xbf")) reader.go_to({.offset = 3, .line = 1});
+  return head.find('\n') == kNowhere && head.find('\r') != kNowhere ? '\r' : '\n';
+}
+
+Array bare_lines(const Array& framed, char terminator) {
+  const auto* starts = framed.data<int64_t>();
+  const std::string_view text(framed.characters() + starts[0], starts[framed.size()] - starts[0]);
+  ArrayBuilder lines(DType::string, framed.size(), std::ssize(text));
   const bool has_returns = terminator == '\n' && text.find('\r') != kNowhere;
-  for (size_t begin = 0; begin < text.size();) {
-    const size_t end = std::min(text.find(terminator, begin), text.size());
-    const std::string_view line = text.substr(begin, end - begin);
-    if (has_returns) {  // TensorFlow drops them wherever they stand.
-      const int64_t length = std::ssize(line) - std::count(line.begin(), line.end(), '\r');
-      if (length == 0 && end == text.size()) break;
-      std::remove_copy(line.begin(), line.end(), lines.extend_string(length), '\r');
+  for (int64_t i = 0; i < framed.size(); ++i) {
+    std::string_view line = framed.string_at(i);
+    if (line.ends_with(terminator)) line.remove_suffix(1);
+    if (has_returns) {
+      std::ranges::remove_copy(
+          line, lines.extend_string(std::ssize(line) - std::ranges::count(line, '\r')), '\r');
     } else {
-      lines.append_string(line);
+      lines.append_substring(framed, starts[i], std::ssize(line));
     }
-    starts.push_back(offset + static_cast<int64_t>(begin));
-    begin = end + 1;
   }
   return lines.finish();
-}
-
-LineReader::LineReader(std::unique_ptr<InputStream> stream, int64_t offset, int64_t max_line_bytes)
-    : stream_(std::move(stream)), max_line_bytes_(max_line_bytes) {
-  read_head();
-  consume(std::clamp<int64_t>(offset - offset_, 0, end_ - begin_));
-  if (offset > offset_) stream_->skip(offset - std::exchange(offset_, offset));
-}
-
-void LineReader::read_head() {
-  while (held().size() < kHeadBytes && held().find('\n') == kNowhere && read_more()) {
-  }
-  const std::string_view head = held().substr(0, kHeadBytes);
-  if (head.starts_with("\xff\xfe") || head.starts_with("\xfe\xff")) {
-    throw data_error("the file starts with the byte-order mark of UTF-16; convert it to UTF-8");
-  }
-  if (head.starts_with("\xef\xbb\xbf")) consume(3);
-  if (head.find('\n') == kNowhere && head.find('\r') != kNowhere) terminator_ = '\r';
-}
-
-bool LineReader::read_more() {
-  if (end_ == capacity_) {  // Lines that were given keep the old buffer.
-    const std::string_view rest = held();
-    capacity_ = std::max(kReadBytes, 2 * std::ssize(rest));
-    Buffer fresh = Buffer::allocate(capacity_);
-    rest.copy(fresh.data<char>(), rest.size());
-    buffer_ = std::move(fresh);
-    end_ -= std::exchange(begin_, 0);
-  }
-  const int64_t got =
-      stream_->read(std::span(buffer_.data<char>() + end_, std::min(capacity_ - end_, kReadBytes)));
-  end_ += got;
-  return got > 0;
-}
-
-void LineReader::consume(int64_t count) {
-  begin_ += count;
-  offset_ += count;
-}
-
-Text LineReader::give(int64_t count) {
-  Text text{buffer_.advanced(begin_), count, offset_, terminator_};
-  consume(count);
-  return text;
-}
-
-std::optional<Text> LineReader::next() {
-  for (size_t searched = 0;;) {
-    // Only lines that end this early are given, so none that is too long can be among them.
-    const std::string_view allowed = held().substr(0, static_cast<size_t>(max_line_bytes_) + 1);
-    if (allowed.find(terminator_, searched) != kNowhere) {
-      return give(static_cast<int64_t>(allowed.rfind(terminator_)) + 1);
-    }
-    if (std::ssize(allowed) > max_line_bytes_) {
-      throw data_error("the line is longer than max_line_bytes, which is {}", max_line_bytes_);
-    }
-    searched = allowed.size();
-    if (!read_more()) break;
-  }
-  if (held().empty()) return std::nullopt;
-  return give(end_ - begin_);
 }
 
 Array read_lines(const std::string& path) {
-  ArrayBuilder lines(DType::string);
-  try {
-    LineReader reader(open_input(path), 0, kDefaultMaxLineBytes);
-    std::vector<int64_t> starts;
-    while (const auto text = reader.next()) lines.append(text->split(starts));
-  } catch (Error& error) {
-    error.set_path(path);
-    error.add_context(path);
-    throw;
-  }
-  return lines.finish();
+  return with_path(path, [&] {
+    return result_of_errand([path](const std::stop_token& stop) {
+      RecordReader reader(open_input(path, {}, stop).content);
+      const char terminator = start_text(reader);
+      LineCutter cutter({terminator});
+      ArrayBuilder lines(DType::string);
+      while (const auto records = reader.next(cutter))
+        lines.append(bare_lines(records->framed, terminator));
+      return lines.finish();
+    });
+  });
 }
 
 }  // namespace feedmill

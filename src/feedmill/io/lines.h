@@ -1,56 +1,42 @@
 #pragma once
 
-#include <optional>
-#include <vector>
+#include <string>
 
-#include "feedmill/io/input_stream.h"
-#include "feedmill/tensor/array.h"
+#include "feedmill/io/records.h"
+
+// Records that are lines of text.
 
 namespace feedmill {
 
 inline constexpr int64_t kDefaultMaxLineBytes = int64_t{256} << 20;
 
-/// Whole lines of a file. Only the last line of a file may lack its terminator.
-struct Text {
-  Buffer bytes;
-  int64_t size = 0;
-  int64_t offset = 0;  ///< Of the first byte, in the decompressed file.
+/// Which lines make a record.
+struct LineSyntax {
   char terminator = '\n';
-
-  /// The lines, without line feeds and carriage returns. `starts` gets the offset of each.
-  Array split(std::vector<int64_t>& starts) const;
+  int64_t max_bytes = kDefaultMaxLineBytes;
+  /// If given, a line of only these characters is no record.
+  std::optional<std::string> filler = {};
+  char comment = 0;    ///< If set, neither is one that goes on with this.
+  char delimiter = 0;  ///< If set, the fields between these may be quoted, and then span lines.
 };
 
-/// Cuts a file into runs of whole lines. A UTF-8 byte-order mark is passed over, and carriage
-/// returns end the lines of a file that starts with some of them and 64 KiB without a line feed.
-class LineReader {
- public:
-  /// `offset` is 0 or the start of a line.
-  LineReader(std::unique_ptr<InputStream> stream, int64_t offset, int64_t max_line_bytes);
+std::unique_ptr<Cutter> line_cutter(const LineSyntax& syntax);
 
-  /// Blocks. Gives nothing at the end of the file.
-  std::optional<Text> next();
-  /// Where the first line that has not been given starts.
-  int64_t offset() const { return offset_; }
+/// The records of a text that starts on that line, up to any damage.
+Cuts whole_lines(std::string_view text, bool is_last, const LineSyntax& syntax, int64_t line = 1);
 
- private:
-  std::string_view held() const {
-    return {buffer_.data<char>() + begin_, buffer_.data<char>() + end_};
-  }
-  bool read_more();
-  void read_head();
-  void consume(int64_t count);
-  Text give(int64_t count);
+/// Passes over a UTF-8 byte-order mark, and gives the character that ends the lines: a carriage
+/// return if the first 64 KiB have some and no line feed. Throws for UTF-16 and UTF-32.
+char start_text(RecordReader& reader);
 
-  std::unique_ptr<InputStream> stream_;
-  int64_t max_line_bytes_;
-  Buffer buffer_;
-  int64_t begin_ = 0;
-  int64_t end_ = 0;
-  int64_t capacity_ = 0;
-  int64_t offset_ = 0;
-  char terminator_ = '\n';
-};
+/// A record up to its first terminator, less a carriage return before that.
+inline std::string_view first_line(std::string_view record, char terminator) {
+  record = record.substr(0, record.find(terminator));
+  return record.substr(0, record.size() - (record.ends_with('\r') ? 1 : 0));
+}
+
+/// Lines without their terminators. As in TensorFlow, all carriage returns are dropped.
+Array bare_lines(const Array& framed, char terminator);
 
 /// All lines of a small file.
 Array read_lines(const std::string& path);

@@ -3,52 +3,75 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
-#include <array>
 #include <system_error>
 
-#include "feedmill/runtime/error.h"
-
 namespace feedmill {
+namespace {
+
+FileStamp stamp_from(int result, const struct stat& status) {
+  if (result != 0 || !S_ISREG(status.st_mode)) return {};
+  const auto nanoseconds = [](const timespec& time) {
+    return static_cast<int64_t>(static_cast<uint64_t>(time.tv_sec) * 1'000'000'000 + time.tv_nsec);
+  };
+  return {status.st_size, nanoseconds(status.st_mtim), nanoseconds(status.st_ctim), status.st_ino};
+}
+
+FileStamp stamp_of(int descriptor) {
+  struct stat status {};
+  return stamp_from(fstat(descriptor, &status), status);
+}
+
+}  // namespace
+
 Error file_error(std::string_view action) {
   const int code = errno;
   return {code == ENOENT ? ErrorKind::missing_file : ErrorKind::data,
           fmt::format("cannot {} the file: {}", action, std::generic_category().message(code))};
 }
 
+FileStamp FileStamp::of(const std::string& path) {
+  struct stat status {};
+  return stamp_from(stat(path.c_str(), &status), status);
+}
+
+std::string to_string(const FileStamp& stamp) {
+  return fmt::format("{} {} {} {}", stamp.size, stamp.modified, stamp.changed, stamp.inode);
+}
+
 LocalFile::LocalFile(const std::string& path, std::stop_token stop)
     : descriptor_(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)), stop_(std::move(stop)) {
   if (descriptor_ < 0) throw file_error("open");
-  struct stat status {};
-  if (fstat(descriptor_, &status) == 0 && S_ISREG(status.st_mode)) size_at_open_ = status.st_size;
-  posix_fadvise(descriptor_, 0, 0, POSIX_FADV_SEQUENTIAL);
+  stamp_ = stamp_of(descriptor_);
 }
 
 LocalFile::~LocalFile() { close(descriptor_); }
 
-std::string_view LocalFile::peek(int64_t count) {
-  int64_t filled = std::ssize(peeked_);
-  peeked_.resize(std::max(count, filled));
-  for (int64_t got = 1; filled < count && got > 0; filled += got) {
-    got = read_descriptor(std::span(peeked_).subspan(filled));
-  }
-  peeked_.resize(filled);
-  return std::string_view(peeked_).substr(0, count);
-}
-
 int64_t LocalFile::read(std::span<char> into) {
-  if (peeked_.empty()) return read_descriptor(into);
-  const size_t count = peeked_.copy(into.data(), into.size());
-  peeked_.erase(0, count);
-  return static_cast<int64_t>(count);
+  constexpr int kPollMilliseconds = 20;
+  constexpr int64_t kLongRead = 1 << 16;
+  while (!stop_.stop_requested()) {
+    pollfd pipe{descriptor_, POLLIN, 0};
+    if (size() < 0 && poll(&pipe, 1, kPollMilliseconds) <= 0) continue;
+    const int64_t got = ::read(descriptor_, into.data(), into.size());
+    if (got < 0 && (errno == EINTR || errno == EAGAIN)) continue;
+    if (got < 0) throw file_error("read");
+    // Files in /proc have content but no size.
+    if (size() > 0 && (got == 0 || position_ > kLongRead)) check_unchanged();
+    if (position_ <= kLongRead && position_ + got > kLongRead)
+      posix_fadvise(descriptor_, 0, 0, POSIX_FADV_SEQUENTIAL);
+    position_ += got;
+    return got;
+  }
+  throw data_error("reading was cancelled");
 }
 
-std::string LocalFile::read_to_end() {
-  std::string bytes;
-  std::array<char, 1 << 16> chunk;
-  while (const int64_t got = read(chunk)) bytes.append(chunk.data(), got);
-  return bytes;
+void LocalFile::skip(int64_t count) {
+  if (count > size() - position_) return InputStream::skip(count);
+  if (lseek(descriptor_, count, SEEK_CUR) < 0) throw file_error("seek in");
+  position_ += count;
 }
 
 void LocalFile::read_at(int64_t offset, std::span<char> into) const {
@@ -61,29 +84,17 @@ void LocalFile::read_at(int64_t offset, std::span<char> into) const {
   }
 }
 
-void LocalFile::skip(int64_t count) {
-  if (!peeked_.empty() || count > size_at_open_ - position_) return InputStream::skip(count);
-  if (lseek(descriptor_, count, SEEK_CUR) < 0) throw file_error("seek in");
-  position_ += count;
+bool LocalFile::try_read_at(int64_t offset, std::span<char> into) const {
+  const iovec target{into.data(), into.size()};
+  return preadv2(descriptor_, &target, 1, offset, RWF_NOWAIT) == std::ssize(into);
 }
 
-int64_t LocalFile::read_descriptor(std::span<char> into) {
-  constexpr int kPollMilliseconds = 20;
-  while (!stop_.stop_requested()) {
-    pollfd pipe{descriptor_, POLLIN, 0};
-    if (size_at_open_ < 0 && poll(&pipe, 1, kPollMilliseconds) <= 0) continue;
-    const int64_t got = ::read(descriptor_, into.data(), into.size());
-    if (got < 0 && (errno == EINTR || errno == EAGAIN)) continue;
-    if (got < 0) throw file_error("read");
-    struct stat status {};
-    if (got == 0 && fstat(descriptor_, &status) == 0 && status.st_size < size_at_open_) {
-      throw data_error("the file shrank from {} to {} bytes while it was read", size_at_open_,
-                       status.st_size);
-    }
-    position_ += got;
-    return got;
-  }
-  throw data_error("reading was cancelled");
+void LocalFile::check_unchanged() const {
+  const FileStamp now = stamp_of(descriptor_);
+  if (now.size < size())
+    throw data_error("the file shrank from {} to {} bytes while it was read", size(), now.size);
+  if (now.size != size() || now.modified != stamp_.modified)
+    throw data_error("the file changed while it was read");
 }
 
 }  // namespace feedmill

@@ -35,8 +35,9 @@ void NewFile::write(std::string_view bytes) {
   }
 }
 
-void NewFile::publish() {
-  check(fsync(descriptor_) == 0, "write");
+void NewFile::sync() { check(fsync(descriptor_) == 0, "write"); }
+
+void NewFile::put_in_place() {
   if (!has_name_) {
     const std::string nameless = fmt::format("/proc/self/fd/{}", descriptor_);
     check(linkat(AT_FDCWD, nameless.c_str(), AT_FDCWD, temporary_path_.c_str(),

@@ -15,8 +15,12 @@ class NewFile {
   ~NewFile();
 
   void write(std::string_view bytes);
-  /// Puts the bytes on the disk, and then in place of whatever the path named.
-  void publish();
+  /// Puts the bytes on the disk.
+  void sync();
+  /// Puts the file in place of whatever the path named. Without `sync` first, a power cut may leave
+  /// it damaged.
+  void put_in_place();
+  void publish() { sync(), put_in_place(); }
 
  private:
   void check(bool succeeded, std::string_view action) const;

@@ -1,7 +1,6 @@
 #include "feedmill/io/paths.h"
 
 #include <glob.h>
-#include <sys/stat.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -9,6 +8,9 @@
 #include <mutex>
 #include <set>
 
+#include "feedmill/io/errand.h"
+#include "feedmill/io/open_input.h"
+#include "feedmill/io/remote_range.h"
 #include "feedmill/runtime/error.h"
 #include "feedmill/runtime/process.h"
 
@@ -25,23 +27,48 @@ std::vector<std::string> matching_files(const std::string& pattern) {
   return paths;
 }
 
+std::vector<std::string> matching_urls(const std::string& pattern,
+                                       const FileSystemPtr& file_system) {
+  if (is_http_url(pattern)) return {pattern};
+  return with_path(pattern, [&] {
+    return result_of_errand([=](const std::stop_token&) { return file_system->matching(pattern); });
+  });
+}
+
+std::string stamp_url(const std::string& url, const FileSystemPtr& file_system) {
+  const RemoteFile file = with_path(url, [&] {
+    return result_of_errand([=](const std::stop_token& stop) {
+      return RemoteRange({file_system_for(url, file_system), url}, 0, 1, stop).file();
+    });
+  });
+  if (file.version.empty())
+    throw data_error("the server tells no version of {}, so a cache cannot tell when it changes",
+                     printable(url));
+  return fmt::format("{} {} {}\n", printable(url), file.size, file.version);
+}
+
 }  // namespace
 
-std::vector<std::string> expand_paths(const std::vector<std::string>& patterns) {
+std::vector<std::string> expand_paths(const std::vector<std::string>& patterns,
+                                      const FileSystemPtr& file_system) {
   std::vector<std::string> paths;
-  for (const std::string& pattern : patterns) {
+  for (std::string pattern : patterns) {
+    if (pattern.starts_with("file:///")) pattern.erase(0, pattern.find("///") + 2);
     if (pattern.find('\0') != std::string::npos) {
-      throw argument_error("the path {} holds a zero byte", quote(pattern));
+      throw argument_error("the path {} holds a zero byte", quote(printable(pattern)));
     }
     std::error_code unreadable;
     const auto status = std::filesystem::status(pattern, unreadable);
     if (is_directory(status)) {
       throw argument_error("{0} is a folder; name its files with a pattern such as {0}/*", pattern);
     }
-    const auto files = exists(status) ? std::vector{pattern} : matching_files(pattern);
+    const auto files = is_url(pattern)
+                           ? matching_urls(pattern, file_system_for(pattern, file_system))
+                       : exists(status) ? std::vector{pattern}
+                                        : matching_files(pattern);
     if (files.empty()) {
-      Error error(ErrorKind::missing_file, fmt::format("no file matches {}", pattern));
-      error.set_path(pattern);
+      Error error(ErrorKind::missing_file, fmt::format("no file matches {}", printable(pattern)));
+      error.set_path(printable(pattern));
       throw Error(error);
     }
     paths.insert(paths.end(), files.begin(), files.end());
@@ -53,7 +80,7 @@ std::string describe_files(const std::vector<std::string>& paths) {
   constexpr size_t kSampledFiles = 16;
   std::string text;
   for (size_t i = 0; i < paths.size(); ++i) {
-    const std::filesystem::path path = paths[i];
+    const std::filesystem::path path = printable(paths[i]);
     std::error_code not_regular;
     const uintmax_t size = file_size(path, not_regular);
     std::string head(not_regular || i % (paths.size() / kSampledFiles + 1) != 0 ? 0 : 4096, '\0');
@@ -63,15 +90,17 @@ std::string describe_files(const std::vector<std::string>& paths) {
   return text;
 }
 
-std::string stamp_files(const std::vector<std::string>& paths) {
+std::string stamp_files(const std::vector<std::string>& paths, const FileSystemPtr& file_system) {
   std::string text;
   for (const std::string& path : paths) {
-    struct stat status {};
-    if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode))
+    if (is_url(path)) {
+      text += stamp_url(path, file_system);
+      continue;
+    }
+    const FileStamp stamp = FileStamp::of(path);
+    if (stamp.size < 0)
       throw data_error("{} is no regular file, so a cache cannot tell when it changes", path);
-    text += fmt::format("{} {} {}.{} {}.{}\n", std::filesystem::absolute(path).string(),
-                        status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec,
-                        status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
+    text += fmt::format("{} {}\n", std::filesystem::absolute(path).string(), to_string(stamp));
   }
   return text;
 }
@@ -83,7 +112,7 @@ const std::string* lasting_path(const std::string& path) {
   };
   auto& paths = per_process<Paths>();
   const std::lock_guard lock(paths.mutex);
-  return &*paths.all.insert(path).first;
+  return &*paths.all.insert(printable(path)).first;
 }
 
 }  // namespace feedmill

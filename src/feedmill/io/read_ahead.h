@@ -7,68 +7,119 @@
 #include <optional>
 #include <stop_token>
 
+#include "feedmill/io/io_threads.h"
 #include "feedmill/runtime/executor.h"
 #include "feedmill/runtime/poll.h"
 
 namespace feedmill {
 
-/// Runs `job`, which may block but must not throw, on Boost.Asio's threads.
-void run_on_io_threads(std::function<void()> job);
-
-/// Calls a blocking reader on the I/O threads, until about a megabyte of its items is waiting.
-/// `Item` has a member `int64_t nbytes()`.
+/// Reads the parts of a source, such as its files, on the I/O threads: several at once, and each
+/// until enough of its items are waiting. Gives the items in order. `Item` has the members
+/// `int64_t nbytes()` and `int64_t room`, the bytes of its part that may wait.
 template <class Item>
 class ReadAhead {
  public:
-  /// Gives nothing at the end. Must not throw, and should return soon once `stop` is requested.
+  /// Gives nothing at the part's end. Must not throw, and should return soon once `stop` is
+  /// requested.
   using Reader = std::function<std::optional<Item>(const std::stop_token& stop)>;
 
-  ReadAhead(std::shared_ptr<Executor> executor, Reader reader)
-      : shared_(std::make_shared<Shared>(std::move(executor), std::move(reader))) {}
+  /// Reads the parts from `first` up to `end`, at most `width` at once. `start` must not block.
+  ReadAhead(std::shared_ptr<Executor> executor, int64_t first, int64_t end, int64_t width,
+            std::function<Reader(int64_t part)> start)
+      : shared_(new Shared{std::move(executor), first, end, width, std::move(start)}) {}
   ReadAhead(const ReadAhead&) = delete;
   ReadAhead& operator=(const ReadAhead&) = delete;
   ~ReadAhead() { shared_->stop.request_stop(); }
 
   Poll<Item> take() {
-    const std::lock_guard lock(shared_->mutex);
-    Poll<Item> result = shared_->ended ? NoValue::end : NoValue::pending;
-    if (!shared_->items.empty()) {
-      shared_->bytes -= shared_->items.front().nbytes();
-      result = std::move(shared_->items.front());
-      shared_->items.pop_front();
+    Shared& shared = *shared_;
+    const std::lock_guard lock(shared.mutex);
+    auto& parts = shared.parts;
+    while (!parts.empty() && !parts.front().reader && parts.front().items.empty())
+      parts.pop_front();
+    Poll<Item> result =
+        parts.empty() && shared.next >= shared.end ? NoValue::end : NoValue::pending;
+    if (!parts.empty() && !parts.front().items.empty()) {
+      Part& part = parts.front();
+      part.bytes -= part.items.front().nbytes();
+      if (!part.reader) shared.finished_bytes -= part.items.front().nbytes();
+      result = std::move(part.items.front());
+      part.items.pop_front();
     }
-    if (!shared_->reading && shared_->wants_more()) {
-      run_on_io_threads([shared = shared_] { shared->read_until_full(); });
-      shared_->reading = true;
-    }
+    shared.start_jobs();
     return result;
   }
 
  private:
-  struct Shared {
-    Shared(std::shared_ptr<Executor> executor, Reader reader)
-        : executor(std::move(executor)), reader(std::move(reader)) {}
+  struct Part {
+    Reader reader;  // Null once the part has been read.
+    std::deque<Item> items = {};
+    int64_t bytes = 0;
+    int64_t room = 1;
+    bool is_claimed = false;
+  };
 
-    bool wants_more() const { return !ended && bytes < (1 << 20) && !stop.stop_requested(); }
+  struct Shared : std::enable_shared_from_this<Shared> {
+    Shared(std::shared_ptr<Executor> executor, int64_t first, int64_t end, int64_t width,
+           std::function<Reader(int64_t)> start)
+        : executor(std::move(executor)),
+          next(first),
+          end(end),
+          width(width),
+          start(std::move(start)) {}
 
-    void read_until_full() {
-      for (bool more = true; more; executor->notify()) {
-        std::optional<Item> item = reader(stop.get_token());
-        const std::lock_guard lock(mutex);
-        ended = !item;
-        if (item) bytes += items.emplace_back(std::move(*item)).nbytes();
-        more = reading = wants_more();
+    /// A part to read, once there is room for a good stretch of it: waking a thread costs too.
+    Part* claim(bool is_awake) {
+      constexpr int64_t kFinishedBytes = 1 << 20;
+      if (stop.stop_requested()) return nullptr;
+      const int64_t slack = is_awake ? 1 : 2;
+      for (Part* part : unfinished) {
+        if (!part->is_claimed && slack * part->bytes <= part->room)
+          return part->is_claimed = true, part;
+      }
+      if (next >= end || std::ssize(unfinished) == width ||
+          slack * finished_bytes > width * kFinishedBytes)
+        return nullptr;
+      return unfinished.emplace_back(
+          &parts.emplace_back(Part{.reader = start(next++), .is_claimed = true}));
+    }
+
+    void start_jobs() {
+      while (Part* part = claim(false))
+        run_on_io_threads([part, self = this->shared_from_this()] { self->work(part); });
+    }
+
+    void work(Part* part) {
+      while (part != nullptr) {
+        std::optional<Item> item = part->reader(stop.get_token());
+        Reader finished;  // Closes its file outside the lock.
+        std::unique_lock lock(mutex);
+        const bool was_awaited = part->items.empty() && part == unfinished.front();
+        if (item) {
+          part->room = item->room;
+          part->bytes += part->items.emplace_back(std::move(*item)).nbytes();
+        } else {
+          finished = std::exchange(part->reader, nullptr);
+          finished_bytes += part->bytes;
+          std::erase(unfinished, part);
+        }
+        part->is_claimed = false;
+        part = claim(true);
+        lock.unlock();
+        if (was_awaited) executor->notify();
       }
     }
 
-    std::shared_ptr<Executor> executor;
-    Reader reader;
+    const std::shared_ptr<Executor> executor;
+    int64_t next;
+    const int64_t end;
+    const int64_t width;
+    const std::function<Reader(int64_t)> start;
     std::stop_source stop;
     std::mutex mutex;
-    std::deque<Item> items;
-    int64_t bytes = 0;
-    bool reading = false;
-    bool ended = false;
+    std::deque<Part> parts;
+    std::vector<Part*> unfinished;
+    int64_t finished_bytes = 0;
   };
 
   std::shared_ptr<Shared> shared_;

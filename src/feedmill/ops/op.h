@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <set>
 #include <span>
 
 #include "feedmill/ops/declaration.h"
@@ -26,6 +27,9 @@ struct Call {
   const ElementSpec& result;  ///< What the rule said of these arguments.
   Effects& effects;
   std::span<const RandomStream> random = {};  ///< Each row's own, for an op that draws.
+
+  /// If the result is a dict, and only these fields of it are read. Others may be left out.
+  const std::set<std::string>* wanted = nullptr;
 
   /// The operand of that name, or null if it is None.
   Column* given(std::string_view name) const;
@@ -65,7 +69,11 @@ struct OpDefinition {
   std::function<std::shared_ptr<const Opaque>(const Op& op)> prepare = {};
   /// For an op whose result is a tuple: its length.
   std::function<int64_t(const Op& op)> result_count = {};
-  /// For a random op, which has a setting "seed".
+  /// For an op whose one operand is a dict: the op for those fields, which are then its arguments.
+  std::function<Op(const Structure& dict)> for_fields = {};
+  bool skips_fields = false;  ///< Its kernel heeds Call::wanted.
+  bool reads_files = false;   ///< So it may block, and its result may change.
+                              /// For a random op, which has a setting "seed".
   std::optional<Purpose> draws = {};
   /// What the op does to the Store in its setting "self".
   StoreAccess store_access = StoreAccess::none;

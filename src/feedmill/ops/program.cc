@@ -1,5 +1,7 @@
 #include "feedmill/ops/program.h"
 
+#include <fmt/format.h>
+
 #include <boost/unordered/unordered_flat_map.hpp>
 
 #include "feedmill/ops/checks.h"
@@ -33,7 +35,7 @@ struct SpecDomain {
   static DType dtype(const Spec& spec) { return spec.dtype; }
   static void finish(Spec& /*spec*/) {}
 
-  static ElementSpec apply(const Op& op, std::vector<Spec> args) {
+  static ElementSpec apply(const Op& op, std::vector<Spec> args, const Step& /*step*/) {
     for (Spec& arg : args) {
       if (!arg.shape) throw Undecided{};
       arg = as_operand(arg, arg.ragged_rank);
@@ -66,7 +68,7 @@ struct ColumnDomain {
     return std::move(columns).transform([](Column column) { return Deferred{std::move(column)}; });
   }
 
-  Nest<Deferred> apply(const Op& op, std::vector<Deferred> args) {
+  Nest<Deferred> apply(const Op& op, std::vector<Deferred> args, const Step& step) {
     std::vector<Spec> specs;
     specs.reserve(args.size());
     for (Deferred& arg : args) {
@@ -83,10 +85,12 @@ struct ColumnDomain {
       finish(arg);
       columns.push_back(std::move(arg.column));
     }
-    return wrap(with_context(op.name(), [&] { return run_kernel(op, columns, result); }));
+    return wrap(with_context(op.name(), [&] { return run_kernel(op, columns, result, step); }));
   }
 
-  Columns run_kernel(const Op& op, std::span<Column> args, const ElementSpec& result) {
+  Columns run_kernel(const Op& op, std::span<Column> args, const ElementSpec& result,
+                     const Step& step) {
+    const auto* wanted = step.wanted ? &*step.wanted : nullptr;
     const OpDefinition& definition = op.definition();
     std::vector<RandomStream> random;
     if (definition.draws) {
@@ -96,11 +100,10 @@ struct ColumnDomain {
     const bool is_constant =
         rows > 1 && !definition.draws && definition.store_access == StoreAccess::none &&
         std::all_of(args.begin(), args.end(), std::mem_fn(&Column::is_repeated));
-    if (!is_constant) return definition.kernel({op, args, rows, result, *effects, random});
+    if (!is_constant) return definition.kernel({op, args, rows, result, *effects, random, wanted});
     for (Column& arg : args) arg = arg.slice(0, 1);
-    return definition.kernel({op, args, 1, result, *effects}).map([&](const Column& once) {
-      return Column::repeated(once.row(0), rows);
-    });
+    return definition.kernel({op, args, 1, result, *effects, {}, wanted})
+        .map([&](const Column& once) { return Column::repeated(once.row(0), rows); });
   }
 
   /// The argument that the op's loops have joined, if all the others are constant scalars.
@@ -182,9 +185,18 @@ class Walk {
         }
         [[fallthrough]];
       default:
+        if (node.op->definition().for_fields) return apply_to_fields(step);
         return domain_.apply(*node.op,
-                             with_context(node.op->name(), [&] { return operands(step); }));
+                             with_context(node.op->name(), [&] { return operands(step); }), step);
     }
+  }
+
+  Result apply_to_fields(const Step& step) {
+    const Op& op = *step.node().op;
+    const Result dict = use(step.args[0]);
+    return domain_.apply(
+        with_context(op.name(), [&] { return op.definition().for_fields(dict.structure()); }),
+        {dict.leaves().begin(), dict.leaves().end()}, step);
   }
 
   Result nest(const Step& step) {
@@ -243,6 +255,39 @@ std::vector<Step> steps_of(const Expr& expression) {
   };
   place(place, expression);
   return steps;
+}
+
+Program::Program(Expr expression, bool skips_fields)
+    : expression_(std::move(expression)), steps_(steps_of(expression_)) {
+  if (!skips_fields) return;
+  for (Step& step : steps_) {
+    if (step.node().op && step.node().op->definition().skips_fields) step.wanted.emplace();
+    for (const size_t arg : step.args) {
+      auto& wanted = steps_[arg].wanted;
+      if (wanted && step.node().form == Form::field) {
+        wanted->insert(step.node().key);
+      } else {
+        wanted.reset();
+      }
+    }
+  }
+  steps_.back().wanted.reset();
+}
+
+std::string Program::describe_skipping() const {
+  std::vector<std::string> parts;
+  for (const Step& step : steps_) {
+    if (step.wanted)
+      parts.push_back(fmt::format("{} decodes only [{}]", step.node().op->name(),
+                                  fmt::join(*step.wanted, ", ")));
+  }
+  return fmt::format("{}", fmt::join(parts, "; "));
+}
+
+bool Program::reads_files() const {
+  return std::ranges::any_of(steps_, [](const Step& step) {
+    return step.node().op && step.node().op->definition().reads_files;
+  });
 }
 
 std::optional<ElementSpec> Program::infer(const ElementSpec& input) const {

@@ -10,6 +10,8 @@ struct Step {
   const Expr* expression;
   std::vector<size_t> args = {};  ///< Earlier steps.
   int uses = 0;
+  /// For an op that can leave fields of its result out, if only these are read.
+  std::optional<std::set<std::string>> wanted = {};
 
   const ExprNode& node() const { return expression->node(); }
 };
@@ -27,8 +29,8 @@ struct Draws {
 /// An expression that is ready to run.
 class Program {
  public:
-  explicit Program(Expr expression)
-      : expression_(std::move(expression)), steps_(steps_of(expression_)) {}
+  /// With `skips_fields`, ops leave out the fields that nothing reads.
+  explicit Program(Expr expression, bool skips_fields = false);
   Program(const Program&) = delete;
   Program& operator=(const Program&) = delete;
 
@@ -39,6 +41,9 @@ class Program {
 
   /// Text that is equal, in any process, for equal expressions.
   std::string describe() const;
+  /// Which fields the ops are left with; empty if they skip none.
+  std::string describe_skipping() const;
+  bool reads_files() const;
   std::vector<StoreUse> store_uses() const;
   /// One for each random op.
   std::vector<Seed> seeds() const;

@@ -16,9 +16,11 @@ void Error::blame_element(std::string_view operator_name, int64_t position) {
 void Error::set_origin(const Origin& origin) {
   path_ = *origin.path;
   record_ = origin.record;
-  offset_ = origin.offset;
-  message_ += fmt::format(" (in {}, line {}: record {} at byte offset {})", *origin.path,
-                          origin.record + 1, origin.record, origin.offset);
+  if (origin.offset >= 0) offset_ = origin.offset;
+  message_ +=
+      fmt::format(" (in {}, {}record {}{})", *origin.path,
+                  origin.line > 0 ? fmt::format("line {}: ", origin.line) : "", origin.record,
+                  offset_ ? fmt::format(" at byte offset {}", *offset_) : "");
 }
 
 std::string quote(std::string_view text, size_t longest) {

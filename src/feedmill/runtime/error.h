@@ -21,7 +21,8 @@ enum class ErrorKind {
 struct Origin {
   const std::string* path = nullptr;
   int64_t record = 0;  ///< Counted from 0 in each file.
-  int64_t offset = 0;  ///< In bytes, after decompression.
+  int64_t offset = 0;  ///< In bytes, after decompression; negative where there is none.
+  int64_t line = 0;    ///< Counted from 1, and 0 in a file that is not text.
 };
 
 /// Every exception that Feedmill itself throws.

@@ -101,6 +101,12 @@ ElementSpec read_spec(pbf_reader message, int depth) {
                            std::move(children));
 }
 
+std::string header_of(const LocalFile& file) {
+  std::string header(std::clamp<int64_t>(file.size(), 0, kHeaderBytes), '\0');
+  file.read_at(0, header);
+  return header;
+}
+
 }  // namespace
 
 EncodedBlock::EncodedBlock(const Block& block) : rows(block.rows) {
@@ -145,14 +151,12 @@ BlockFile::BlockFile(const std::string& path) try : path_(path), file_(path, {})
 }
 
 bool BlockFile::is_one(const std::string& path) {
-  return with_context(path, [&] {
-    return LocalFile(path, {}).peek(std::ssize(kEnvelope.magic)) == kEnvelope.magic;
-  });
+  return with_context(path,
+                      [&] { return header_of(LocalFile(path, {})).starts_with(kEnvelope.magic); });
 }
 
 void BlockFile::read_index() {
-  if (file_.size() < 0 || !file_.peek(kHeaderBytes).starts_with(kEnvelope.magic))
-    throw data_error("it is not a block file");
+  if (!header_of(file_).starts_with(kEnvelope.magic)) throw data_error("it is not a block file");
   uint64_t size = 0;
   const int64_t end = file_.size() - static_cast<int64_t>(sizeof(size));
   if (end >= kHeaderBytes) file_.read_at(end, {reinterpret_cast<char*>(&size), sizeof(size)});
@@ -162,7 +166,7 @@ void BlockFile::read_index() {
   file_.read_at(end - std::ssize(sealed), sealed);
   if (!sealed.starts_with(kEnvelope.magic)) throw kEnvelope.damaged("it is cut short");
   const std::string_view body = kEnvelope.open(sealed);
-  if (file_.peek(kHeaderBytes) != kEnvelope.header())
+  if (header_of(file_) != kEnvelope.header())
     throw kEnvelope.damaged("its two version numbers differ");
   fingerprint_ = util::Fingerprint64(sealed);
   blocks_ = {{0, kHeaderBytes, 0}};

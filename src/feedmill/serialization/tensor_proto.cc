@@ -206,7 +206,8 @@ void read_listed(std::string_view proto, const Shape& shape, ArrayBuilder& value
 
 }  // namespace
 
-void write_tensor_proto(const DenseColumn& column, int64_t row, ArrayBuilder& strings) {
+void write_tensor_proto(const DenseColumn& column, int64_t row, ArrayBuilder& strings,
+                        StringEncoding encoding) {
   const Layout& layout = column.layout;
   const Array& values = column.values;
   const int64_t begin = layout.begin(row);
@@ -228,7 +229,10 @@ void write_tensor_proto(const DenseColumn& column, int64_t row, ArrayBuilder& st
   }
   content_bytes += std::ssize(payload);
 
-  const int64_t content_field = content_bytes == 0 ? 0 : 1 + varint_size(content_bytes);
+  const bool lists = has_lengths && encoding == StringEncoding::listed;
+  const int64_t content_field = lists                ? end - begin
+                                : content_bytes == 0 ? 0
+                                                     : 1 + varint_size(content_bytes);
   char* out = strings.extend_string(3 + varint_size(shape_bytes) + shape_bytes + content_field +
                                     content_bytes);
   out = put_field(out, kDTypeField, pbf_wire_type::varint, wire_dtype(values.dtype()).number);
@@ -238,7 +242,13 @@ void write_tensor_proto(const DenseColumn& column, int64_t row, ArrayBuilder& st
     out = put_field(out, kDimField, pbf_wire_type::length_delimited, dim_bytes(size));
     if (size != 0) out = put_field(out, kSizeField, pbf_wire_type::varint, size);
   }
-  if (content_bytes == 0) return;
+  for (int64_t i = begin; lists && i < end; ++i) {
+    const std::string_view text = values.string_at(i);
+    out = put_field(out, wire_dtype(DType::string).field, pbf_wire_type::length_delimited,
+                    std::ssize(text));
+    out += text.copy(out, text.size());
+  }
+  if (lists || content_bytes == 0) return;
   out = put_field(out, kContentField, pbf_wire_type::length_delimited, content_bytes);
   for (int64_t i = begin; has_lengths && i < end; ++i) {
     out = put_varint(out, std::ssize(values.string_at(i)));

@@ -1,17 +1,18 @@
 #pragma once
 
-#include "feedmill/engine/dataset.h"
 #include "feedmill/io/lines.h"
+#include "feedmill/sources/filenames.h"
 
 namespace feedmill {
 
 struct TextLineOptions {
+  std::string encoding =
+      {};  ///< If given, lines are converted to UTF-8; else their bytes are kept.
   int64_t max_line_bytes = kDefaultMaxLineBytes;
 };
 
-/// The lines of plain or zstd files, named by paths or glob patterns, as strings without their line
-/// ends. A file that cannot be read to its end gives one failed element, and the next file follows.
-Dataset TextLineDataset(const std::vector<std::string>& filenames,
-                        const TextLineOptions& options = {});
+/// The lines of text files, as strings without their line ends.
+Dataset TextLineDataset(const Filenames& filenames, const TextLineOptions& options = {},
+                        const ReadOptions& reading = {});
 
 }  // namespace feedmill

@@ -28,6 +28,8 @@ class ArrayBuilder {
     if (count > capacity_ - size_) grow_items(count);
     return reinterpret_cast<T*>(items_.data() + std::exchange(size_, size_ + count) * item_size_);
   }
+  /// Gives back the end of the room that `extend` gave.
+  void drop_last(int64_t count) { size_ -= count; }
   /// Room for one more string of `length` bytes, for the caller to fill.
   char* extend_string(int64_t length) {
     char* start = extend_characters(length);

@@ -101,17 +101,6 @@ Layout Layout::with_inner_shape(const Shape& inner) const {
       rows_, [&](int64_t row) { return dim(row, 0); }, inner);
 }
 
-bool Layout::has_same_shapes(const Layout& other) const {
-  if (rows_ != other.rows_ || rank() != other.rank()) return false;
-  if (offsets_ == other.offsets_ && shapes_ == other.shapes_) return shape_ == other.shape_;
-  for (int64_t row = 0; row < rows_; ++row) {
-    for (int64_t axis = 0; axis < rank(); ++axis) {
-      if (dim(row, axis) != other.dim(row, axis)) return false;
-    }
-  }
-  return true;
-}
-
 Layout Layout::join(std::span<const Layout* const> sources, std::span<const Range> ranges,
                     std::vector<Range>& value_ranges) {
   const Layout& first = *sources[0];

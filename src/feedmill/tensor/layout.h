@@ -49,9 +49,6 @@ class Layout {
   Layout slice(int64_t begin, int64_t count) const;
   /// The same first dimensions in front of `inner`. Requires a rank of at least 1.
   Layout with_inner_shape(const Shape& inner) const;
-  /// Whether both have the same shape in every row.
-  bool has_same_shapes(const Layout& other) const;
-
   /// The layout of the given ranges of rows. `value_ranges` gets the values that fill it.
   static Layout join(std::span<const Layout* const> sources, std::span<const Range> ranges,
                      std::vector<Range>& value_ranges);

@@ -89,7 +89,8 @@ Transform batching(const std::string& name, const std::string& arguments, const 
                     .inputs = {length.beside(name, input)},
                     .spec = spec,
                     .reads_values = true,
-                    .open = opener_of(collecting)});
+                    .open = opener_of(collecting),
+                    .batch_size = kUnknown});
   };
 }
 

@@ -45,18 +45,21 @@ class InTurnCursor : public WeavingCursor {
 /// Reads a selection a stretch at a time, and asks each input for its indices in that stretch.
 class SelectingCursor : public WeavingCursor {
  public:
-  explicit SelectingCursor(const Pass& pass) : WeavingCursor(pass), next_(pass.from.position) {}
+  explicit SelectingCursor(const Pass& pass)
+      : WeavingCursor(pass),
+        boundary_(pass.node->op.inputs[0].count().find_out()),
+        next_(pass.from.position) {}
 
  private:
   void start_stretch() {
     constexpr int64_t kStretch = 1 << 16;
     const std::vector<Dataset>& inputs = pass().node->op.inputs;
-    const int64_t boundary = inputs[0].cardinality();
+
     std::array<std::vector<int64_t>, 2> own;
     sides_.clear();
     for (const int64_t index : pass().written_positions(next_, std::min(kStretch, end() - next_))) {
-      const uint8_t side = sides_.emplace_back(index < boundary ? 0 : 1);
-      own[side].push_back(index - side * boundary);
+      const uint8_t side = sides_.emplace_back(index < boundary_ ? 0 : 1);
+      own[side].push_back(index - side * boundary_);
     }
     first_ = next_;
     feeds_.clear();
@@ -89,6 +92,7 @@ class SelectingCursor : public WeavingCursor {
   Anchor state() const override { return {}; }
   int64_t end() const { return std::min(pass().selection->size, pass().end); }
 
+  int64_t boundary_;
   int64_t next_;
   int64_t first_ = 0;
   std::vector<uint8_t> sides_;
@@ -97,16 +101,19 @@ class SelectingCursor : public WeavingCursor {
 
 /// Where both inputs are indexable, any position is its own anchor.
 Pass anchored(Pass pass) {
-  if (!pass.node->op.indexable) return pass;
-  const int64_t position = std::min(pass.from.position, pass.node->op.cardinality);
-  const int64_t boundary = pass.node->op.inputs[0].cardinality();
+  const int64_t total = pass.node->op.cardinality.at_hand();
+  if (!pass.node->op.indexable || total < 0) return pass;
+  const int64_t position = std::min(pass.from.position, total);
+  const int64_t boundary = pass.node->op.inputs[0].count().at_hand();
   const int64_t which = position < boundary ? 0 : 1;
   pass.from.anchor =
       std::make_shared<Anchor>(Anchor{position, {which}, {{position - which * boundary}}});
   return pass;
 }
 
-int64_t total_of(int64_t a, int64_t b) {
+int64_t total_of(std::span<const int64_t> counts) {
+  const int64_t a = counts[0];
+  const int64_t b = counts[1];
   if (a == kInfiniteCardinality || b == kInfiniteCardinality) return kInfiniteCardinality;
   return a < 0 || b < 0 || a > kNoLimit - b ? kUnknownCardinality : a + b;
 }
@@ -115,11 +122,10 @@ int64_t total_of(int64_t a, int64_t b) {
 
 Transform concatenate(const Dataset& other) {
   return [=](const Dataset& input) {
-    const int64_t total = total_of(input.cardinality(), other.cardinality());
     Operator op{
         .name = "concatenate",
-        .cardinality = total,
-        .indexable = input.is_indexable() && other.is_indexable() && total >= 0,
+        .cardinality = Count::of({input.count(), other.count()}, total_of),
+        .indexable = input.may_be_indexable() && other.may_be_indexable(),
         .open = [](const Pass& pass) -> CursorPtr {
           if (pass.selection) return std::make_unique<SelectingCursor>(pass);
           return std::make_unique<InTurnCursor>(anchored(pass));

@@ -113,13 +113,9 @@ class DealingCursor : public Cursor {
 };
 
 int64_t batch_size_of(const Node& node) {
-  if (node.op.batch_size > 0) return node.op.batch_size;
-  if (node.op.inputs.empty() || node.op.inputs[0].cardinality() != node.op.cardinality ||
-      node.op.reads_values) {
-    throw argument_error(
-        "distribute: padding needs batches of one size; put batch or padded_batch right before it");
-  }
-  return batch_size_of(node.op.inputs[0].node());
+  if (node.batch_size() > 0) return node.batch_size();
+  throw argument_error(
+      "distribute: padding needs batches of one size; put batch or padded_batch right before it");
 }
 
 }  // namespace
@@ -134,7 +130,7 @@ Transform distribute(int64_t rank, int64_t world_size, Remainder remainder) {
     demands(input);
     const Dealing dealing{rank, world_size, remainder,
                           remainder == Remainder::pad ? batch_size_of(input.node()) : 0};
-    const int64_t all = input.cardinality();
+
     const int64_t in_last_round = remainder == Remainder::drop   ? world_size - 1
                                   : remainder == Remainder::keep ? rank
                                                                  : 0;
@@ -148,8 +144,9 @@ Transform distribute(int64_t rank, int64_t world_size, Remainder remainder) {
               unstacked_spec(spec);
               return ElementSpec::tuple({spec, Spec::dense(DType::boolean, {kUnknown})});
             },
-        .cardinality =
-            all < 0 ? all : all / world_size + (all % world_size > in_last_round ? 1 : 0),
+        .cardinality = input.count().then([=](int64_t all) {
+          return all < 0 ? all : all / world_size + (all % world_size > in_last_round ? 1 : 0);
+        }),
         .open =
             [=](const Pass& pass) { return std::make_unique<DealingCursor>(pass, input, dealing); },
         .fuses = true,

@@ -54,8 +54,8 @@ Transform editing(const std::string& name, const Edits& edits) {
         .arguments = arguments,
         .inputs = {input},
         .spec = [=](const ElementSpec& spec) { return edited(spec, edits, true); },
-        .cardinality = input.cardinality(),
-        .indexable = input.is_indexable(),
+        .cardinality = input.count(),
+        .indexable = input.may_be_indexable(),
         .open =
             [=](const Pass& pass) {
               return mapped_cursor(pass, input.open(pass), std::bind_front(edit, pass));

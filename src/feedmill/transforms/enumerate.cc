@@ -24,8 +24,8 @@ Transform enumerate(int64_t start) {
             [](const ElementSpec& spec) {
               return ElementSpec::tuple({Spec::dense(DType::int64, {}), spec});
             },
-        .cardinality = input.cardinality(),
-        .indexable = input.is_indexable(),
+        .cardinality = input.count(),
+        .indexable = input.may_be_indexable(),
         .open =
             [=](const Pass& pass) {
               return mapped_cursor(pass, input.open(pass), std::bind_front(number, pass));

@@ -30,7 +30,8 @@ class FirstResultCursor : public Cursor {
 
 /// An expression as one pass runs it: without the fields that nothing reads.
 struct Narrowed {
-  Narrowed(const Pass& pass, const Program& whole, const Expr& expression) : program(expression) {
+  Narrowed(const Pass& pass, const Program& whole, const Expr& expression)
+      : program(expression, pass.node->op.fields_read && pass.run->may_skip_work_in(*pass.node)) {
     const std::vector<const ExprNode*> all = whole.random_nodes();
     for (const ExprNode* node : program.random_nodes())
       seeds.push_back(pass.seeds()[std::ranges::find(all, node) - all.begin()]);
@@ -92,10 +93,11 @@ Dataset expression_stage(std::string name, const Dataset& input, const Expr& exp
       .inputs = {input},
       .spec = [program](const ElementSpec& spec) { return program->infer(spec); },
       .signature = std::make_shared<Signature>(),
-      .cardinality = input.cardinality(),
-      .indexable = input.is_indexable(),
+      .cardinality = input.count(),
+      .indexable = input.may_be_indexable(),
       .seeds = program->seeds(),
       .draws_values = !program->seeds().empty(),
+      .runs_user_code = program->reads_files(),
       .store_uses = program->store_uses(),
       .open =
           [=](const Pass& pass) {
@@ -105,6 +107,7 @@ Dataset expression_stage(std::string name, const Dataset& input, const Expr& exp
           },
       .fuses = true,
       .is_helper = keep != Keep::result,
+      .needs_version = program->reads_files(),
   };
   // Only where inference has checked the whole expression, and leaving a part out has no effect.
   const auto& given = input.node().static_spec;
@@ -116,6 +119,9 @@ Dataset expression_stage(std::string name, const Dataset& input, const Expr& exp
       if (read.whole_element || given->structure().form() != Structure::Form::dict)
         return std::nullopt;
       return std::set(read.fields.begin(), read.fields.end());
+    };
+    op.savings = [=](const Fields& wanted) {
+      return Program(giving(wanted), true).describe_skipping();
     };
   }
   return Dataset(std::move(op));

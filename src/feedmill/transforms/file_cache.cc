@@ -131,9 +131,9 @@ CursorPtr open_cached(Pass pass, const Place& place) {
                                ? (std::filesystem::path(place.path) / (stamp + ".blocks")).string()
                                : place.path;
   if (const auto file = valid_file(pass, path, stamp)) return reading(pass, file);
+  const int64_t size = input.count().at_hand();
   const bool reads_all =
-      pass.from.position == 0 &&
-      (pass.end == kNoLimit || (input.cardinality() >= 0 && pass.end >= input.cardinality()));
+      pass.from.position == 0 && (pass.end == kNoLimit || (size >= 0 && pass.end >= size));
   if (!reads_all && !pass.selection) return input.open(pass);
   std::error_code reported_by_the_writer;
   std::filesystem::create_directories(std::filesystem::path(path).parent_path(),
@@ -153,15 +153,15 @@ Transform caching(const std::string& name, const Place& place) {
   const auto demands = std::bind_front(check_repeatable, name, !place.version.empty());
   return [=](const Dataset& input) {
     demands(input);
-    if (input.cardinality() == kInfiniteCardinality)
+    if (input.count().at_hand() == kInfiniteCardinality)
       throw argument_error("{}: the input is infinite; repeat after it", name);
     return Dataset({
         .name = name,
         .arguments = place.version,
         .inputs = {input},
         .spec = storable_spec,
-        .cardinality = input.cardinality(),
-        .indexable = input.is_indexable(),
+        .cardinality = input.count(),
+        .indexable = input.may_be_indexable(),
         .open =
             [=](const Pass& pass) {
               return with_context(name, [&] { return open_cached(pass, place); });

@@ -91,13 +91,15 @@ Dataset grouped(const Dataset& input, Grouping grouping) {
   const int64_t size = shared->size;
   const bool drop = shared->drop_remainder;
   with_context(shared->name, [&] { expect_at_least(size, 1, "batch_size"); });
-  const int64_t count = input.cardinality();
+  const auto groups = [=](int64_t count) {
+    return count < 0 ? count : (drop ? count / size : divide_rounding_up(count, size));
+  };
   return Dataset({
       .name = shared->name,
       .arguments = fmt::format("{} {} {}", size, drop, shared->arguments),
       .inputs = {input},
       .spec = [=](const ElementSpec& spec) { return shared->spec(spec, drop ? size : kUnknown); },
-      .cardinality = count < 0 ? count : (drop ? count / size : divide_rounding_up(count, size)),
+      .cardinality = input.count().then(groups),
       .open =
           [=](const Pass& pass) { return std::make_unique<GroupingCursor>(pass, input, *shared); },
       .fuses = true,

@@ -71,8 +71,8 @@ Transform ignore_errors(const IgnoreOptions& options) {
                [&] { expect_at_least(options.max_errors.value_or(0), 0, "max_errors"); });
   return [=](const Dataset& input) {
     const bool is_infinite = input.node().any_of([](const Operator& op) {
-      return op.cardinality == kInfiniteCardinality;
-    }) && input.cardinality() < 0;
+      return op.cardinality.at_hand() == kInfiniteCardinality;
+    }) && input.count().at_hand() < 0;
     return Dataset({
         .name = "ignore_errors",
         .arguments = std::to_string(options.max_errors.value_or(-1)),

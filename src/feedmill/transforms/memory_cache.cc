@@ -144,8 +144,8 @@ Transform cache() {
     return Dataset({
         .name = "cache",
         .inputs = {input},
-        .cardinality = input.cardinality(),
-        .indexable = input.is_indexable(),
+        .cardinality = input.count(),
+        .indexable = input.may_be_indexable(),
         .open = [keeper = std::make_shared<Keeper>()](
                     const Pass& pass) { return open_cached(pass, keeper->kept_for(pass)); },
         .mixes_epochs = true,

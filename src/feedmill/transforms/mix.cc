@@ -88,8 +88,7 @@ class SamplingCursor : public MixingCursor {
       for (size_t i = 0; i < weights_.size(); ++i)
         sums_.push_back((i > 0 ? sums_.back() : 0) + (has_ended(i) ? 0 : weights_[i]));
     }
-    const double point =
-        static_cast<double>(random_.bits(choices_made()) >> 11) * 0x1p-53 * sums_.back();
+    const double point = random_.fraction(choices_made()) * sums_.back();
     return choose(
         std::min<size_t>(std::ranges::upper_bound(sums_, point) - sums_.begin(), sums_.size() - 1),
         weave);
@@ -174,7 +173,7 @@ Dataset sample_from_datasets(const std::vector<Dataset>& datasets, const SampleO
   }
   if (inputs.empty()) throw argument_error("{}: no dataset has any weight", name);
   const auto is_infinite = [](const Dataset& input) {
-    return input.cardinality() == kInfiniteCardinality;
+    return input.count().at_hand() == kInfiniteCardinality;
   };
   const bool never_ends = options.stop_on_empty_dataset ? std::ranges::all_of(inputs, is_infinite)
                                                         : std::ranges::any_of(inputs, is_infinite);

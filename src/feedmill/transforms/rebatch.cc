@@ -66,6 +66,7 @@ Transform rebatch(const std::vector<int64_t>& batch_sizes, bool drop_remainder) 
                                                                  drop_remainder);
                                },
                            .combine = stack_groups}),
+        .batch_size = kUnknown,
     });
   };
 }

@@ -30,9 +30,7 @@ class Rejector : public Sieve {
       const int64_t own = integers_of(classes)[place];
       ++counts_[own];
       if (initial_.empty() && own == neediest_) find_neediest();
-      if (static_cast<double>(random_.bits(position + row) >> 11) * 0x1p-53 * need(neediest_) <
-          need(own))
-        kept.push_back(row);
+      if (random_.fraction(position + row) * need(neediest_) < need(own)) kept.push_back(row);
     });
     return true;
   }

@@ -14,10 +14,10 @@ struct Progress {
 
 /// The passes of an indexable input have one length, so any position is its own anchor.
 Pass anchored(Pass pass, const Dataset& input) {
-  if (!input.is_indexable() || input.cardinality() == 0) return pass;
+  const int64_t size = input.count().at_hand();
+  if (!input.may_be_indexable() || size <= 0) return pass;
   const int64_t position = pass.from.position;
-  pass.from.anchor = make_anchor(position, Progress{position / input.cardinality()},
-                                 {{position % input.cardinality()}});
+  pass.from.anchor = make_anchor(position, Progress{position / size}, {{position % size}});
   return pass;
 }
 
@@ -68,12 +68,13 @@ class RepeatCursor : public Cursor {
 /// Whether all passes are the same few rows, which are then better read as one selection.
 bool is_short_and_fixed(const Dataset& input) {
   constexpr int64_t kShort = 256;
-  return input.is_indexable() && input.cardinality() > 0 && input.cardinality() < kShort &&
+  const int64_t size = input.count().at_hand();
+  return input.may_be_indexable() && size > 0 && size < kShort &&
          !input.node().any_of([](const Operator& op) { return !op.seeds.empty(); });
 }
 
 CursorPtr open_cycle(const Pass& pass, const Dataset& input, int64_t count) {
-  const int64_t size = input.cardinality();
+  const int64_t size = input.count().at_hand();
   return input.open(pass.selecting({count == kForever ? kNoLimit : saturating_multiply(size, count),
                                     [=](std::span<int64_t> positions) {
                                       for (int64_t& position : positions) position %= size;
@@ -93,12 +94,13 @@ int64_t repeated_cardinality(int64_t elements, int64_t count) {
 Transform repeat(int64_t count) {
   with_context("repeat", [&] { expect_at_least(count, kForever, "count"); });
   return [=](const Dataset& input) {
-    const int64_t passes = input.cardinality() == 0 ? 0 : count;
+    const int64_t passes = input.count().at_hand() == 0 ? 0 : count;
     return Dataset({
         .name = "repeat",
         .arguments = std::to_string(count),
         .inputs = {input},
-        .cardinality = repeated_cardinality(input.cardinality(), count),
+        .cardinality = input.count().then(
+            [=](int64_t elements) { return repeated_cardinality(elements, count); }),
         .open = [=, is_cycle = is_short_and_fixed(input)](const Pass& pass) -> CursorPtr {
           if (is_cycle) return open_cycle(pass, input, passes);
           return std::make_unique<RepeatCursor>(anchored(pass, input), input, passes);

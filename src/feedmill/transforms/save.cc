@@ -112,7 +112,7 @@ CursorPtr writing_cursor(const Pass& pass, const std::string& path,
 }
 
 Dataset saving(const Dataset& dataset, const std::string& path) {
-  if (dataset.cardinality() == kInfiniteCardinality) {
+  if (dataset.count().at_hand() == kInfiniteCardinality) {
     throw argument_error("save: the dataset is infinite");
   }
   return Dataset({

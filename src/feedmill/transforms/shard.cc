@@ -13,9 +13,13 @@ Transform shard(int64_t num_shards, int64_t index) {
   const auto demands = std::bind_front(check_same_in_every_process, "shard");
   return [=](const Dataset& input) {
     demands(input);
-    const int64_t all = input.cardinality();
-    const int64_t own =
-        all < 0 ? all : divide_rounding_up(std::max<int64_t>(all - index, 0), num_shards);
+    const Count own = input.count().then([=](int64_t all) {
+      return all < 0 ? all : divide_rounding_up(std::max<int64_t>(all - index, 0), num_shards);
+    });
+    // Files are quickest read in order. Their index is worth it to spare the work that follows
+    // them.
+    const bool is_bare_stream = input.node().op.inputs.empty() && input.node().op.streams;
+    const bool by_index = !is_bare_stream && input.is_indexable();
     const auto to_indices = [=](std::span<int64_t> positions) {
       for (int64_t& position : positions) position = position * num_shards + index;
     };
@@ -28,15 +32,15 @@ Transform shard(int64_t num_shards, int64_t index) {
         .arguments = fmt::format("{} {}", num_shards, index),
         .inputs = {input},
         .cardinality = own,
-        .indexable = input.is_indexable(),
+        .indexable = input.may_be_indexable(),
         .open =
             [=](const Pass& pass) {
-              return input.is_indexable()
-                         ? input.open(pass.selecting({own, to_indices}))
+              return by_index || pass.selection
+                         ? input.open(pass.selecting({own.find_out(), to_indices}))
                          : reshaping_cursor(pass, input.open(pass.restarted_input()), own_rows);
             },
-        .fuses = input.is_indexable(),
-        .picks_indices = input.is_indexable(),
+        .fuses = by_index,
+        .picks_indices = by_index,
         .fields_read = same_fields,
         .demands = demands,
     });

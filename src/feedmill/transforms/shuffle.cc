@@ -17,8 +17,10 @@ void check(const ShuffleOptions& options, const Dataset& input) {
     culprit = &culprit->op.inputs[0].node();
   }
   throw argument_error(
-      "shuffle: without buffer_size the input must be indexable, and {} is not; give a buffer_size",
-      culprit->op.name);
+      "shuffle: without buffer_size the input must be indexable, and {} is not{}; give a "
+      "buffer_size",
+      culprit->op.name,
+      culprit->op.files.empty() ? "" : " (only plain, local files of records or lines are)");
 }
 
 CursorPtr open_shuffled(const Pass& pass, const Dataset& input, const ShuffleOptions& options) {
@@ -28,9 +30,11 @@ CursorPtr open_shuffled(const Pass& pass, const Dataset& input, const ShuffleOpt
     return streaming_shuffle(pass, input, *options.buffer_size,
                              RandomStream(pass.seeds()[0], Purpose::streaming_shuffle, epoch));
   }
-  const Permutation order(input.cardinality(), {pass.seeds()[0], Purpose::exact_shuffle, epoch});
-  return input.open(pass.selecting(
-      {input.cardinality(), [order](std::span<int64_t> positions) { order.apply(positions); }}));
+  const int64_t size = input.count().find_out();
+  if (size < 0) throw data_error("shuffle: the input is no longer indexable");
+  const Permutation order(size, {pass.seeds()[0], Purpose::exact_shuffle, epoch});
+  return input.open(
+      pass.selecting({size, [order](std::span<int64_t> positions) { order.apply(positions); }}));
 }
 
 }  // namespace
@@ -44,7 +48,7 @@ Transform shuffle(const ShuffleOptions& options) {
         .arguments = fmt::format("{} {} {}", options.buffer_size.value_or(0), seed.describe(),
                                  options.reshuffle_each_iteration),
         .inputs = {input},
-        .cardinality = input.cardinality(),
+        .cardinality = input.count(),
         .indexable = !options.buffer_size,
         .seeds = {seed},
         .reshuffles = options.reshuffle_each_iteration,

@@ -70,17 +70,17 @@ Transform skip(int64_t count) {
   with_context("skip", [&] { expect_at_least(count, -1, "count"); });
   return [=](const Dataset& input) {
     if (count > 0) check_not_reshuffled(input.node());
-    const int64_t elements = input.cardinality();
+    const auto rest = [=](int64_t elements) {
+      return count < 0 ? 0 : elements < 0 ? elements : std::max<int64_t>(elements - count, 0);
+    };
     const bool may_seek = !input.node().any_of(
         [](const Operator& op) { return op.streams || op.nests || !op.store_uses.empty(); });
     return Dataset({
         .name = "skip",
         .arguments = std::to_string(count),
         .inputs = {input},
-        .cardinality = count < 0      ? 0
-                       : elements < 0 ? elements
-                                      : std::max<int64_t>(elements - count, 0),
-        .indexable = input.is_indexable(),
+        .cardinality = input.count().then(rest),
+        .indexable = input.may_be_indexable(),
         .open =
             [=](Pass pass) {
               if (count < 0) pass.end = 0;

@@ -31,9 +31,11 @@ std::vector<int64_t> boundaries(const std::vector<double>& fractions, int64_t to
 }
 
 /// The elements at the places [begin, end) of a permutation.
-CursorPtr open_indexed(const Pass& pass, const Dataset& input, RandomStream random, int64_t begin,
-                       int64_t end) {
-  const Permutation order(input.cardinality(), random);
+CursorPtr open_indexed(const Pass& pass, const Dataset& input, RandomStream random, int64_t total,
+                       int64_t begin, int64_t end) {
+  if (input.count().find_out() != total)
+    throw data_error("split: the input no longer has {} elements; split it again", total);
+  const Permutation order(total, random);
   return input.open(pass.selecting({end - begin, [=](std::span<int64_t> positions) {
                                       for (int64_t& position : positions) position += begin;
                                       order.apply(positions);
@@ -58,26 +60,28 @@ std::vector<Dataset> split(const Dataset& input, const std::vector<double>& frac
                            int64_t seed) {
   check_same_in_every_epoch(input);
   const bool indexable = input.is_indexable();
-  const auto ends = boundaries(fractions, indexable ? input.cardinality() : kDrawRange);
+  const int64_t total = indexable ? input.cardinality() : kDrawRange;
+  const auto ends = boundaries(fractions, total);
   const RandomStream random(seed, Purpose::split, 0);
   std::vector<Dataset> parts;
   for (size_t part = 0; part < fractions.size(); ++part) {
     const int64_t begin = ends[part];
     const int64_t end = ends[part + 1];
-    parts.emplace_back(Operator{.name = "split",
-                                .arguments = fmt::format("{} {} {}", begin, end, seed),
-                                .inputs = {input},
-                                .cardinality = indexable ? end - begin : kUnknownCardinality,
-                                .indexable = indexable,
-                                .open =
-                                    [=](const Pass& pass) {
-                                      return (indexable ? open_indexed : open_streaming)(
-                                          pass, input, random, begin, end);
-                                    },
-                                .fuses = indexable,
-                                .picks_indices = indexable,
-                                .fields_read = same_fields,
-                                .demands = check_same_in_every_epoch});
+    parts.emplace_back(
+        Operator{.name = "split",
+                 .arguments = fmt::format("{} {} {}", begin, end, seed),
+                 .inputs = {input},
+                 .cardinality = indexable ? end - begin : kUnknownCardinality,
+                 .indexable = indexable,
+                 .open =
+                     [=](const Pass& pass) {
+                       return indexable ? open_indexed(pass, input, random, total, begin, end)
+                                        : open_streaming(pass, input, random, begin, end);
+                     },
+                 .fuses = indexable,
+                 .picks_indices = indexable,
+                 .fields_read = same_fields,
+                 .demands = check_same_in_every_epoch});
   }
   return parts;
 }

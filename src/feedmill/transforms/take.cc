@@ -21,8 +21,9 @@ Transform take(int64_t count) {
         .name = "take",
         .arguments = std::to_string(count),
         .inputs = {input},
-        .cardinality = taken_cardinality(input.cardinality(), count),
-        .indexable = input.is_indexable(),
+        .cardinality = input.count().then(
+            [=](int64_t elements) { return taken_cardinality(elements, count); }),
+        .indexable = input.may_be_indexable(),
         .open =
             [=](Pass pass) {
               // A selection names only elements that this dataset has.

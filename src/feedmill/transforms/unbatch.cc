@@ -8,9 +8,7 @@
 namespace feedmill {
 namespace {
 
-int64_t count_slices(const Dataset& input) {
-  const int64_t count = input.cardinality();
-  const auto& spec = input.node().static_spec;
+int64_t count_slices(const std::optional<ElementSpec>& spec, int64_t count) {
   if (count == 0 || count == kUnknownCardinality || !spec)
     return count == 0 ? 0 : kUnknownCardinality;
   for (const Spec& leaf : spec->leaves()) {
@@ -35,13 +33,15 @@ CursorPtr open_slices(const Pass& pass, const Dataset& input) {
 
 Transform unbatch() {
   return [](const Dataset& input) {
+    const auto slices = std::bind_front(count_slices, input.node().static_spec);
     return Dataset({
         .name = "unbatch",
         .inputs = {input},
         .spec = [](const ElementSpec& spec) { return unstacked_spec(spec); },
-        .cardinality = count_slices(input),
-        .reads_values = count_slices(input) == kUnknownCardinality,
+        .cardinality = input.count().then(slices),
+        .reads_values = slices(input.count().at_hand()) == kUnknownCardinality,
         .open = [=](const Pass& pass) { return open_slices(pass, input); },
+        .regroups = true,
     });
   };
 }

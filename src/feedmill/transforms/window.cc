@@ -133,11 +133,13 @@ Transform window(int64_t size, const WindowShape& given) {
             [](const ElementSpec& spec) {
               return spec.map([](const Spec&) { return Spec::dense(DType::variant, {}); });
             },
-        .cardinality = window_count(input.cardinality(), span, shape),
+        .cardinality = input.count().then(
+            [=](int64_t elements) { return window_count(elements, span, shape); }),
         .open = opener_of(
             {.start = [=](Dims fields,
                           int64_t) { return std::make_unique<Slider>(fields, size, shape); },
              .combine = combine}),
+        .regroups = true,
     });
   };
 }

@@ -95,21 +95,31 @@ class ZipCursor : public Cursor {
   std::vector<Feed> feeds_;
 };
 
-int64_t shortest(std::span<const Dataset> inputs, bool is_strict) {
+int64_t shortest(std::span<const int64_t> counts) {
   int64_t least = kInfiniteCardinality;
-  std::optional<int64_t> first_known;
-  bool is_unknown = false;
-  for (const Dataset& input : inputs) {
-    const int64_t count = input.cardinality();
-    is_unknown |= count == kUnknownCardinality;
-    if (count == kUnknownCardinality) continue;
-    if (is_strict && first_known.value_or(count) != count)
-      throw argument_error("zip: the datasets' cardinalities differ: {} and {}", *first_known,
-                           count);
-    first_known = count;
+  for (const int64_t count : counts) {
     if (count >= 0 && (least < 0 || count < least)) least = count;
   }
-  return is_unknown && (least != 0 || is_strict) ? kUnknownCardinality : least;
+  return least != 0 && std::ranges::count(counts, kUnknownCardinality) > 0 ? kUnknownCardinality
+                                                                           : least;
+}
+
+Count zipped_count(std::span<const Dataset> inputs, bool is_strict) {
+  std::vector<Count> counts;
+  for (const Dataset& input : inputs) counts.push_back(input.count());
+  if (!is_strict) return Count::of(counts, shortest);
+  std::optional<int64_t> known;
+  for (const Count& count : counts) {
+    if (count.at_hand() == kUnknownCardinality) continue;
+    if (known.value_or(count.at_hand()) != count.at_hand())
+      throw argument_error("zip: the datasets' cardinalities differ: {} and {}", *known,
+                           count.at_hand());
+    known = count.at_hand();
+  }
+  // Files that differ in length have no count, so the error comes when they are read in order.
+  return Count::of(counts, [](std::span<const int64_t> all) {
+    return std::ranges::count(all, all[0]) == std::ssize(all) ? all[0] : kUnknownCardinality;
+  });
 }
 
 }  // namespace
@@ -118,7 +128,7 @@ Dataset zip(const Nest<Dataset>& datasets, const ZipOptions& options) {
   const std::vector<Dataset> inputs(datasets.leaves().begin(), datasets.leaves().end());
   if (inputs.empty()) throw argument_error("zip: there are no datasets");
   const Structure& structure = datasets.structure();
-  const int64_t cardinality = shortest(inputs, options.strict);
+  const Count cardinality = zipped_count(inputs, options.strict);
   return Dataset({
       .name = "zip",
       .arguments = fmt::format("{} {}", structure.to_string(), options.strict),
@@ -131,13 +141,13 @@ Dataset zip(const Nest<Dataset>& datasets, const ZipOptions& options) {
             return assembled(structure, parts.data());
           },
       .cardinality = cardinality,
-      .indexable = std::ranges::all_of(inputs, &Dataset::is_indexable),
+      .indexable = std::ranges::all_of(inputs, &Dataset::may_be_indexable),
       .open =
           [=](const Pass& pass) {
             return std::make_unique<ZipCursor>(pass, structure, options.strict);
           },
       .fuses = true,
-      .streams = options.strict && cardinality == kUnknownCardinality,
+      .streams = options.strict && cardinality.at_hand() == kUnknownCardinality,
   });
 }
 

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "feedmill/ops/math/kernels.h"
-#include "feedmill/ops/math/vector_targets.h"
+#include "feedmill/runtime/vector_targets.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "feedmill/ops/math/transcendental_kernels.cc"

@@ -1,5 +1,7 @@
 // The ops that make ragged values.
 
+#include "feedmill/ops/ragged/construct.h"
+
 #include "feedmill/ops/array/shapes.h"
 #include "feedmill/ops/array/take.h"
 #include "feedmill/ops/literal.h"
@@ -98,23 +100,16 @@ Column with_outer_partition(Column values, DenseColumn partition) {
 
 /// The partition has `extra` more items than there are rows, unless it has one for each value.
 void define_constructor(const std::string& partition, std::optional<int64_t> extra,
-                        AppendSplits append, std::string_view doc) {
+                        std::string_view doc) {
   const auto rule = [=](const Op& op, Specs args) -> ElementSpec {
     expect_index_vector(args[1], kUnknown, partition);
     return partitioned_spec(
         op, args, extra ? std::max((*args[1].shape)[0] - *extra, kUnknown) : kUnknown, kUnknown);
   };
   const auto kernel = [=](const Call& call) -> Columns {
-    const DenseColumn given = *call.integers(partition);
     const std::optional<DenseColumn> nrows = extra ? std::nullopt : call.integers("nrows");
-    ArrayBuilder splits(DType::int64, extra ? given.values.size() + call.rows : 0);
-    Layout layout = layout_of_lengths(call.rows, [&](int64_t row) {
-      const int64_t before = splits.size();
-      append(given.integers(row), call.args[0].length(row),
-             nrows ? nrows->row_data<int64_t>(row) : nullptr, splits);
-      return splits.size() - before;
-    });
-    return with_outer_partition(std::move(call.args[0]), {std::move(layout), splits.finish()});
+    return with_partition(std::move(call.args[0]), partition, *call.integers(partition),
+                          nrows ? &*nrows : nullptr);
   };
   define_op(
       fmt::format("RaggedTensor.from_{0}(values, {0}: tensor[int64], {1}validate: bool = True)",
@@ -264,13 +259,11 @@ Tree cut(const Call& call) {
 }
 
 [[gnu::constructor(kDefineOps)]] void define() {
-  define_constructor("row_splits", 1, from_splits,
-                     "Row `i` is `values[row_splits[i]:row_splits[i + 1]]`.");
-  define_constructor("row_lengths", 0, from_lengths,
-                     "Row `i` has the next `row_lengths[i]` values.");
-  define_constructor("row_starts", 0, from_starts, "Row `i` starts at `values[row_starts[i]]`.");
-  define_constructor("row_limits", 0, from_limits, "Row `i` ends before `values[row_limits[i]]`.");
-  define_constructor("value_rowids", std::nullopt, from_rowids,
+  define_constructor("row_splits", 1, "Row `i` is `values[row_splits[i]:row_splits[i + 1]]`.");
+  define_constructor("row_lengths", 0, "Row `i` has the next `row_lengths[i]` values.");
+  define_constructor("row_starts", 0, "Row `i` starts at `values[row_starts[i]]`.");
+  define_constructor("row_limits", 0, "Row `i` ends before `values[row_limits[i]]`.");
+  define_constructor("value_rowids", std::nullopt,
                      "`values[i]` lies in row `value_rowids[i]`. The last of those is the last "
                      "row, unless `nrows` is given.");
   define_op(
@@ -294,4 +287,24 @@ Tree cut(const Call& call) {
 }
 
 }  // namespace
+Column with_partition(Column values, std::string_view encoding, const DenseColumn& partition,
+                      const DenseColumn* nrows) {
+  const AppendSplits append =
+      encoding == "row_splits"    ? from_splits
+      : encoding == "row_lengths" ? from_lengths
+      : encoding == "row_starts"  ? from_starts
+      : encoding == "row_limits"  ? from_limits
+      : encoding == "value_rowids"
+          ? from_rowids
+          : throw argument_error("{} is no kind of partition", quote(encoding));
+  ArrayBuilder splits(DType::int64, partition.values.size() + values.rows());
+  Layout layout = layout_of_lengths(values.rows(), [&](int64_t row) {
+    const int64_t before = splits.size();
+    append(partition.integers(row), values.length(row),
+           nrows != nullptr ? nrows->row_data<int64_t>(row) : nullptr, splits);
+    return splits.size() - before;
+  });
+  return with_outer_partition(std::move(values), {std::move(layout), splits.finish()});
+}
+
 }  // namespace feedmill

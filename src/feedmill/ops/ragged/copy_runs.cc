@@ -3,9 +3,9 @@
 #include <array>
 #include <cstring>
 
-#include "feedmill/ops/math/vector_targets.h"
 #include "feedmill/runtime/buffer.h"
 #include "feedmill/runtime/parallel.h"
+#include "feedmill/runtime/vector_targets.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "feedmill/ops/ragged/copy_runs.cc"

@@ -43,6 +43,10 @@ class RandomStream {
     return scale_to(bits(position), bound);
   }
 
+  /// In [0, 1).
+  constexpr double fraction(uint64_t position) const {
+    return static_cast<double>(bits(position) >> 11) * 0x1p-53;
+  }
   /// The draws that belong to one position alone.
   constexpr RandomStream at(uint64_t position) const { return RandomStream(bits(position)); }
 

@@ -1,3 +1,5 @@
+#include "feedmill/ops/sparse/convert.h"
+
 #include <algorithm>
 
 #include "feedmill/ops/array/shapes.h"
@@ -43,26 +45,6 @@ Array nonzero_mask(const Array& values) {
   return tabulate(values.size(), [&](int64_t i) { return !values.string_at(i).empty(); });
 }
 
-Columns from_tree(const Tree& tree, bool keeps_zeros) {
-  const int64_t rank = tree.rank();
-  ArrayBuilder shapes(DType::int64, tree.rows * rank);
-  for (int64_t row = 0; row < tree.rows; ++row) {
-    for (int64_t axis = 0; axis < rank; ++axis) shapes.append_int64(tree.bound(axis, row));
-  }
-  const auto sparse = [&](const Axis& entries, Array indices, Array values) {
-    const Layout layout = Layout::from_offsets(entries.splits());
-    return Column::sparse({layout.with_inner_shape({rank}), std::move(indices)},
-                          {layout, std::move(values)},
-                          {Layout::uniform(tree.rows, {rank}), shapes.finish()});
-  };
-  if (keeps_zeros)
-    return sparse(tree.merged(0, rank), indices_of_leaves(tree, nullptr), tree.values);
-  const Mask mask(nonzero_mask(tree.values));
-  const Array leaves = mask.places();
-  return sparse(mask.counts(tree.merged(0, rank)), indices_of_leaves(tree, &leaves),
-                take(tree.values, integers_of(leaves)));
-}
-
 void define_from_dense(std::string_view declaration, std::string_view doc, bool keeps_zeros) {
   const auto rule = [=](const Op&, Specs args) -> ElementSpec {
     if (args[0].kind == Kind::sparse) throw type_error("the value is sparse already");
@@ -70,7 +52,7 @@ void define_from_dense(std::string_view declaration, std::string_view doc, bool 
     return Spec::sparse(args[0].dtype, *args[0].shape);
   };
   define_op(declaration, doc, rule,
-            [=](const Call& call) { return from_tree(tree_of(call.args[0]), keeps_zeros); });
+            [=](const Call& call) { return sparse_from_tree(tree_of(call.args[0]), keeps_zeros); });
 }
 
 ElementSpec bag_rule(const Op& op, Specs args) {
@@ -143,4 +125,27 @@ Columns bag_kernel(const Call& call) {
 }
 
 }  // namespace
+Column sparse_from_tree(const Tree& tree, bool keeps_zeros) {
+  const int64_t rank = tree.rank();
+  Array shapes = Array::allocate(DType::int64, tree.rows * rank);
+  auto* const sizes = shapes.mutable_data<int64_t>();
+  for (int64_t row = 0; row < tree.rows && rank > 0; ++row)
+    sizes[row * rank] = tree.axes[0].count(row);
+  for (int64_t axis = 1; axis < rank; ++axis) {
+    for (int64_t row = 0; row < tree.rows; ++row) sizes[row * rank + axis] = tree.bound(axis, row);
+  }
+  const auto sparse = [&](const Axis& entries, Array indices, Array values) {
+    const Layout layout = Layout::from_offsets(entries.splits());
+    return Column::sparse({layout.with_inner_shape({rank}), std::move(indices)},
+                          {layout, std::move(values)},
+                          {Layout::uniform(tree.rows, {rank}), shapes});
+  };
+  if (keeps_zeros)
+    return sparse(tree.merged(0, rank), indices_of_leaves(tree, nullptr), tree.values);
+  const Mask mask(nonzero_mask(tree.values));
+  const Array leaves = mask.places();
+  return sparse(mask.counts(tree.merged(0, rank)), indices_of_leaves(tree, &leaves),
+                take(tree.values, integers_of(leaves)));
+}
+
 }  // namespace feedmill

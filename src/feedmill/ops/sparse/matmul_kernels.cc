@@ -2,7 +2,7 @@
 
 #include <complex>
 
-#include "feedmill/ops/math/vector_targets.h"
+#include "feedmill/runtime/vector_targets.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "feedmill/ops/sparse/matmul_kernels.cc"

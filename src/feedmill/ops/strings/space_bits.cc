@@ -1,6 +1,6 @@
 #include "feedmill/ops/strings/space_bits.h"
 
-#include "feedmill/ops/math/vector_targets.h"
+#include "feedmill/runtime/vector_targets.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "feedmill/ops/strings/space_bits.cc"

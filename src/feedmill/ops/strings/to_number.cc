@@ -1,31 +1,17 @@
-#include <fast_float/fast_float.h>
 
-#include <charconv>
 
 #include "feedmill/ops/math/cast.h"
 #include "feedmill/ops/math/kernels.h"
 #include "feedmill/ops/strings/each_string.h"
+#include "feedmill/ops/strings/numbers.h"
 
 namespace feedmill {
 namespace {
 
 template <class T>
 T parse(std::string_view text) {
-  // TensorFlow allows white space and a plus sign, and the parsers do not.
-  std::string_view digits = stripped(text);
-  if (digits.starts_with('+') && !digits.starts_with("+-")) digits.remove_prefix(1);
-  const char* const end = digits.data() + digits.size();
-  T number{};
-  bool parsed = false;
-  if constexpr (std::is_integral_v<T>) {
-    const auto result = std::from_chars(digits.data(), end, number);
-    parsed = result.ec == std::errc() && result.ptr == end;
-  } else {
-    const auto result = fast_float::from_chars(digits.data(), end, number);
-    parsed = result.ec != std::errc::invalid_argument && result.ptr == end;
-  }
-  if (!parsed) throw data_error("{} is not a valid {}", quote(text), name_of(dtype_of<T>()));
-  return number;
+  if (const std::optional<T> number = parse_number<T>(text)) return *number;
+  throw data_error("{} is not a valid {}", quote(text), name_of(dtype_of<T>()));
 }
 
 DType out_type(const Op& op) {

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "feedmill/tensor/array.h"
+
+// Where the fields of CSV records are.
+
+namespace feedmill {
+
+struct CsvSyntax {
+  char delimiter = ',';
+  char terminator = '\n';
+  bool has_quotes = true;
+  bool skips_spaces = false;  ///< After each delimiter, as in "a, b".
+
+  bool operator==(const CsvSyntax&) const = default;
+};
+
+/// The fields of one record, as they are written.
+std::vector<std::string_view> split_fields(std::string_view record, const CsvSyntax& syntax);
+
+/// What a field says. The result may point into `scratch`. Throws on text after a closing quote.
+std::string_view unquoted(std::string_view field, const CsvSyntax& syntax, std::string& scratch);
+
+/// The fields of as many records as stay in cache together.
+class FieldTable {
+ public:
+  FieldTable(const CsvSyntax& syntax, int64_t width) : syntax_(syntax), width_(width) {}
+
+  /// Takes some of the records from `first` on. Throws if one has another number of fields, other
+  /// than empty ones at its end.
+  void fill(const Array& records, int64_t first);
+
+  int64_t rows() const { return rows_; }
+  const char* text() const { return text_.data(); }
+  /// For each row, `stride()` apart: the place of the character before the field, and that after.
+  const uint32_t* bounds(int64_t field) const { return bounds_.data() + field; }
+  int64_t stride() const { return width_ + 1; }
+
+ private:
+  bool fill_without_quotes(const int64_t* starts);
+
+  CsvSyntax syntax_;
+  int64_t width_;
+  int64_t rows_ = 0;
+  std::string_view text_;
+  std::vector<uint32_t> marks_;
+  std::vector<uint32_t> bounds_;
+};
+
+}  // namespace feedmill

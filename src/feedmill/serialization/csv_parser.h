@@ -1,0 +1,38 @@
+#pragma once
+
+#include "feedmill/serialization/csv_fields.h"
+#include "feedmill/serialization/table_column.h"
+
+// The values of CSV records.
+
+namespace feedmill {
+
+/// How the values in a file are written.
+struct CsvDialect {
+  CsvSyntax syntax = {};
+  char decimal = '.';
+  bool knows_decimal = false;  ///< So the other of point and comma may group thousands.
+  std::vector<std::string> na_values = {};  ///< Missing, like an empty field.
+
+  bool operator==(const CsvDialect&) const = default;
+};
+
+/// A number as spreadsheets write it too. `T` is int64_t, uint64_t, float, double or bool.
+template <class T>
+std::optional<T> parse_cell(std::string_view text, const CsvDialect& dialect);
+
+/// The dtype that fields are read as, on their way to `dtype`.
+DType csv_dtype_for(DType dtype);
+
+struct CsvColumn {
+  TableColumn column;
+  int64_t field;
+  bool is_inferred = false;
+};
+
+/// Each record's `width` fields as those columns, leaving out the ones that are not wanted. Strings
+/// are not checked to be UTF-8.
+Columns::Leaves parse_csv(Array records, const CsvDialect& dialect, int64_t width,
+                          std::span<const CsvColumn> columns, WantedFields wanted);
+
+}  // namespace feedmill

@@ -1,0 +1,263 @@
+#include "feedmill/serialization/example_lists.h"
+
+#include <bit>
+
+#include "feedmill/io/marks.h"
+#include "feedmill/ops/random/hash.h"
+
+namespace feedmill::example {
+namespace {
+
+/// The first `count` bytes, up to 8, as a word. Reads eight all the same.
+uint64_t word_at(const char* bytes, size_t count) {
+  static constexpr std::array<uint64_t, 9> kMasks = {
+      0,           0xff,         0xffff,         0xffffff,
+      0xffffffff,  0xffffffffff, 0xffffffffffff, 0xffffffffffffff,
+      ~uint64_t{0}};
+  uint64_t word = 0;
+  std::memcpy(&word, bytes, sizeof(word));
+  return word & kMasks[std::min<size_t>(count, 8)];
+}
+
+uint64_t hash_of(std::string_view name, uint64_t multiplier) {
+  uint64_t hash = word_at(name.data(), name.size()) * multiplier;
+  for (size_t at = 8; at < name.size(); at += 8)
+    hash = (std::rotl(hash, 29) ^ word_at(name.data() + at, name.size() - at)) * multiplier;
+  return hash;
+}
+
+[[gnu::always_inline]] inline uint64_t varint_at(const char* bytes, uint32_t size) {
+  uint64_t bits = word_at(bytes, size);
+  bits = (bits & 0x007f007f007f007f) | (bits & 0x7f007f007f007f00) >> 1;
+  bits = (bits & 0x00003fff00003fff) | (bits & 0x3fff00003fff0000) >> 2;
+  bits = (bits & 0x000000000fffffff) | (bits & 0x0fffffff00000000) >> 4;
+  if (size <= 8) return bits;
+  if (size > 10) throw malformed();
+  const uint64_t rest = word_at(bytes + 8, size - 8);
+  return bits | (rest & 0x7f) << 56 | (rest >> 8) << 63;
+}
+
+/// The varints of all lists, end to end. Turns the lists' `splits` from bytes into values.
+Array decode_varints(const Array& packed, std::span<int64_t> splits) {
+  constexpr int64_t kStep = 2048;
+  const std::string_view bytes(packed.data<char>(), packed.size());
+  int64_t total = 0;
+  for (const char byte : bytes) total += static_cast<int8_t>(byte) >= 0 ? 1 : 0;
+  Array values = Array::allocate(DType::int64, total);
+  auto* const out = values.mutable_data<uint64_t>();
+  std::array<uint32_t, kStep + kSpareMarks> ends;
+  std::array<uint16_t, kStep + 1> values_before;
+  auto split = splits.begin();
+  for (int64_t at = 0, done = 0; at < packed.size();) {
+    const int64_t count = find_varint_ends(bytes.substr(at, kStep), ends.data());
+    if (count == 0) throw malformed();
+    uint32_t begin = values_before[0] = 0;
+    for (int64_t i = 0; i < count; ++i) {
+      out[done + i] = varint_at(bytes.data() + at + begin, ends[i] + 1 - begin);
+      begin = ends[i] + 1;
+      values_before[begin] = i + 1;
+    }
+    for (; split != splits.end() && *split <= at + begin; ++split)
+      *split = done + values_before[*split - at];
+    at += begin;
+    done += count;
+  }
+  return values;
+}
+
+/// Gathers the lists of one key. Numbers stay packed until all are there.
+class Collector {
+ public:
+  Collector(DType dtype, int64_t rows)
+      : dtype_(dtype),
+        values_(dtype == DType::string ? dtype : DType::uint8,
+                dtype == DType::string ? rows : 4 * rows + 256),
+        splits_(DType::int64, rows + 1),
+        steps_(DType::int64),
+        is_present_(DType::boolean, rows) {
+    splits_.append_int64(0);
+    steps_.append_int64(0);
+  }
+
+  /// One Feature or FeatureList for each record; an absent one is empty, and points to `absent`.
+  void add(std::span<const std::string_view> found, Map map, const char* absent) {
+    auto* is_present = is_present_.extend<bool>(std::ssize(found));
+    for (const std::string_view value : found) *is_present++ = value.data() != absent;
+    if (map == Map::features) return add_features(found);
+    std::vector<std::string_view> steps;
+    for (const std::string_view list : found) {
+      for_each_step(list, [&](std::string_view feature) { steps.push_back(feature); });
+      steps_.append_int64(splits_.size() - 1 + std::ssize(steps));
+    }
+    add_features(steps);
+  }
+
+  Lists finish() {
+    Array splits = splits_.finish();
+    Array values = values_.finish();
+    const std::span bounds(splits.mutable_data<int64_t>(), splits.size());
+    if (dtype_ == DType::int64) values = decode_varints(values, bounds);
+    if (dtype_ == DType::float32) {
+      values = {dtype_, values.size() / 4, values.items()};
+      for (int64_t& split : bounds) split >>= 2;
+    }
+    return {values, Axis::ragged(splits), Axis::ragged(steps_.finish()), is_present_.finish()};
+  }
+
+ private:
+  void add_features(std::span<const std::string_view> features) {
+    constexpr size_t kShortCopy = 32;
+    auto* split = splits_.extend<int64_t>(std::ssize(features));
+    const uint32_t kind = wire::nested(list_field(dtype_));
+    // Most Features are one short run, behind four bytes that follow from its size.
+    const auto is_one_run = [=](std::string_view feature) {
+      const uint64_t expected = kind + 0x0a0200 + (feature.size() - 4) * 0x01000100;
+      return static_cast<int>(feature.size() - 4 < 126) &
+             static_cast<int>(word_at(feature.data(), 4) == expected);
+    };
+    if (dtype_ == DType::string) {
+      for (const std::string_view feature : features) {
+        if (is_one_run(feature) != 0) {
+          copy_with_slack(
+              reinterpret_cast<const std::byte*>(feature.data() + 4), std::ssize(feature) - 4,
+              reinterpret_cast<std::byte*>(values_.extend_string(std::ssize(feature) - 4)));
+        } else if (!feature.empty()) {
+          add_runs(feature, [&](std::string_view run) { values_.append_string(run); });
+        }
+        *split++ = values_.size();
+      }
+      return;
+    }
+    int64_t room = 0;
+    for (const std::string_view feature : features) room += std::ssize(feature);
+    char* out = values_.extend<char>(room);
+    const char* const first = values_.data<char>();
+    const bool has_floats = dtype_ == DType::float32;
+    for (const std::string_view feature : features) {
+      const size_t size = feature.size() - 4 * static_cast<size_t>(!feature.empty());
+      const bool is_whole =
+          has_floats ? size % 4 == 0 : static_cast<int8_t>(feature.data()[feature.size() - 1]) >= 0;
+      if (((is_one_run(feature) & static_cast<int>(is_whole)) |
+           static_cast<int>(feature.empty())) != 0) [[likely]] {
+        std::memcpy(out, feature.data() + 4, kShortCopy);
+        if (size > kShortCopy) std::memcpy(out, feature.data() + 4, size);
+        out += size;
+      } else {
+        out = copy_runs(feature, out);
+      }
+      *split++ = out - first;
+    }
+    values_.drop_last(values_.size() - (out - first));
+  }
+
+  [[gnu::noinline]] char* copy_runs(std::string_view feature, char* out) const {
+    add_runs(feature, [&](std::string_view run) { out += run.copy(out, run.size()); });
+    return out;
+  }
+
+  template <class Add>
+  void add_runs(std::string_view feature, const Add& add) const {
+    for_each_run(feature, [&](DType found, std::string_view run) {
+      if (found != dtype_)
+        throw data_error("it holds {} values, not {}", name_of(found), name_of(dtype_));
+      if (run.data() != nullptr) add(run);
+    });
+  }
+
+  DType dtype_;
+  ArrayBuilder values_;
+  ArrayBuilder splits_;
+  ArrayBuilder steps_;
+  ArrayBuilder is_present_;
+};
+
+}  // namespace
+
+ListReader::ListReader(Map map, std::vector<Key> keys)
+    : map_(map),
+      keys_(std::move(keys)),
+      shift_(60 - static_cast<int>(std::bit_width(keys_.size()))) {
+  // A key that is not where it is looked for first costs a mispredicted branch in each record.
+  std::pair<size_t, uint64_t> best(keys_.size() + 1, 0);
+  for (uint64_t attempt = 1; attempt <= 16 && best.first > 0; ++attempt) {
+    multiplier_ = scramble(attempt) | 1;
+    best = std::min(best, {fill_table(), multiplier_});
+  }
+  multiplier_ = best.second;
+  fill_table();
+}
+
+size_t ListReader::fill_table() {
+  const auto none = static_cast<uint32_t>(keys_.size());
+  table_.assign(size_t{1} << (64 - shift_), {.key = none});
+  size_t displaced = 0;
+  for (uint32_t key = 0; key < none; ++key) {
+    const std::string padded = keys_[key].name + std::string(8, '\0');
+    const std::string_view name(padded.data(), keys_[key].name.size());
+    size_t place = hash_of(name, multiplier_) >> shift_;
+    displaced += table_[place].key != none ? 1 : 0;
+    while (table_[place].key != none) place = (place + 1) % table_.size();
+    table_[place] = {word_at(name.data(), name.size()), static_cast<uint32_t>(name.size()), key};
+  }
+  return displaced;
+}
+
+[[gnu::always_inline]] inline uint32_t ListReader::find(std::string_view name) const {
+  const uint64_t head = word_at(name.data(), name.size());
+  for (size_t place = hash_of(name, multiplier_) >> shift_;;
+       place = (place + 1) & (table_.size() - 1)) {
+    const Slot& slot = table_[place];
+    if (slot.head == head && slot.size == name.size() &&
+        (name.size() <= 8 || keys_[slot.key].name == name))
+      return slot.key;
+    if (slot.key == keys_.size()) return slot.key;
+  }
+}
+
+// First each record says where its features are, and then each key's are decoded in a loop of their
+// own. Both loops then take nearly the same path each time, in whatever order the keys come.
+std::vector<Lists> ListReader::read(Array records, const std::vector<bool>& wanted) const {
+  constexpr int64_t kTile = 44;
+  static constexpr std::array<char, 64> kNothing{};
+  const std::string_view absent(&kNothing[1], 0);
+  if (records.character_buffer().is_borrowed()) records = records.copy();
+  std::vector<std::optional<Collector>> collectors(keys_.size());
+  for (size_t key = 0; key < keys_.size(); ++key) {
+    if (wanted[key]) collectors[key].emplace(keys_[key].dtype, records.size());
+  }
+  const auto for_each_wanted = [&](const auto& visit) {
+    size_t key = 0;
+    try {
+      for (; key < keys_.size(); ++key) {
+        if (wanted[key]) guarded([&] { visit(key); });
+      }
+    } catch (Error& error) {
+      error.add_context("feature " + quote(keys_[key].name));
+      throw;
+    }
+  };
+  const int64_t tile = std::min(kTile, records.size());
+  std::vector<std::string_view> found((keys_.size() + 1) * tile);
+  const bool keeps_empty = map_ == Map::feature_lists;
+  for (int64_t first = 0; first < records.size(); first += tile) {
+    const int64_t count = std::min(tile, records.size() - first);
+    std::ranges::fill(found, absent);
+    guarded([&] {
+      for (int64_t row = 0; row < count; ++row) {
+        for_each_entry(
+            records.string_at(first + row), map_,
+            [&, out = found.data() + row](std::string_view name, std::string_view value) {
+              if (!value.empty() || keeps_empty) out[find(name) * tile] = value;
+            });
+      }
+    });
+    for_each_wanted([&](size_t key) {
+      collectors[key]->add(std::span(found).subspan(key * tile, count), map_, absent.data());
+    });
+  }
+  std::vector<Lists> lists(keys_.size());
+  for_each_wanted([&](size_t key) { lists[key] = collectors[key]->finish(); });
+  return lists;
+}
+
+}  // namespace feedmill::example

@@ -1,0 +1,176 @@
+#include "feedmill/serialization/json_lines.h"
+
+#include "feedmill/io/lines.h"
+#include "feedmill/serialization/json_type.h"
+#include "feedmill/tensor/array_builder.h"
+
+namespace feedmill {
+namespace {
+
+using Form = JsonType::Form;
+using simdjson::dom::element;
+
+static_assert(Buffer::kSlack >= simdjson::SIMDJSON_PADDING);
+
+/// Gathers what stands at one place of the objects.
+class Collector {
+ public:
+  Collector(const JsonType& type, int64_t rows, WantedFields wanted = nullptr)
+      : type_(type),
+        values_(type.form == Form::scalar ? type.dtype : DType::int64,
+                type.form == Form::object ? 0 : rows + 1),
+        found_(type.keys.size()) {
+    if (type.form == Form::list) values_.append_int64(0);
+    for (size_t i = 0; i < type.children.size(); ++i) {
+      const bool is_read = wanted == nullptr || is_wanted(wanted, type.keys[i]);
+      children_.push_back(is_read ? std::make_unique<Collector>(type.children[i], rows) : nullptr);
+    }
+  }
+
+  void add(element value) {
+    if (type_.form == Form::scalar) return add_scalar(value);
+    if (value.is_null()) return add_null();
+    if (type_.form == Form::object)
+      return add_fields(as<simdjson::dom::object>(value, "an object"));
+    Collector& items = *children_[0];
+    int64_t end = values_.data<int64_t>()[values_.size() - 1];
+    for (const element item : as<simdjson::dom::array>(value, "a list")) {
+      items.type_.form == Form::scalar ? items.add_scalar(item) : items.add(item);
+      ++end;
+    }
+    values_.append_int64(end);
+  }
+
+  void add_fields(simdjson::dom::object fields) {
+    size_t next = 0;
+    for (const auto [key, value] : fields) {
+      if (next >= found_.size() || type_.keys[next] != key) {
+        const auto place = type_.places.find(key);
+        if (place == type_.places.end() && !type_.is_inferred) continue;
+        if (place == type_.places.end())
+          throw data_error(
+              "the key {} is in none of the lines that the columns were inferred from; name the "
+              "columns to read in columns",
+              quote(type_.path.empty() ? std::string(key) : type_.path + "." + std::string(key)));
+        next = place->second;
+      }
+      found_[next++] = value;  // As in Python, the last of a repeated key counts.
+    }
+    for (size_t i = 0; i < found_.size(); ++i) {
+      if (children_[i]) found_[i] ? children_[i]->add(*found_[i]) : children_[i]->add_null();
+      found_[i].reset();
+    }
+  }
+
+  Columns finish(Frame frame) {
+    if (type_.form == Form::scalar)
+      return (*type_.column)({std::move(frame), values_.finish()}, nulls_);
+    if (type_.form == Form::list) {
+      frame.axes.push_back(Axis::ragged(values_.finish()));
+      return children_[0]->finish(std::move(frame));
+    }
+    std::vector<Columns::Field> fields;
+    for (size_t i = 0; i < children_.size(); ++i) {
+      if (children_[i]) fields.emplace_back(type_.keys[i], children_[i]->finish(frame));
+    }
+    return Columns::dict(std::move(fields));
+  }
+
+ private:
+  [[gnu::noinline]] Error misfit(element value, std::string_view expected) const {
+    const bool is_inferred = type_.is_inferred && type_.form == Form::scalar;
+    return data_error(
+        "column {}: {} is not {}{}", quote(type_.path), quote(simdjson::minify(value), 60),
+        expected,
+        is_inferred ? ", as it is in the first lines; give the column's dtype in columns" : "");
+  }
+
+  template <class T>
+  T as(element value, std::string_view expected) const {
+    T result{};
+    if (value.get(result) != simdjson::SUCCESS) throw misfit(value, expected);
+    return result;
+  }
+
+  template <class T>
+  [[gnu::always_inline]] bool add_as(element value) {
+    T result{};
+    if (value.get(result) != simdjson::SUCCESS) return false;
+    if constexpr (std::is_same_v<T, std::string_view>) {
+      if (result.starts_with('\x01') && non_finite(value)) return false;
+      values_.append_string(result);
+    } else {
+      *values_.extend<T>(1) = result;
+    }
+    return true;
+  }
+
+  [[gnu::always_inline]] void add_scalar(element value) {
+    const DType dtype = type_.dtype;
+    const bool fits = dtype == DType::int64     ? add_as<int64_t>(value)
+                      : dtype == DType::float64 ? add_as<double>(value)
+                      : dtype == DType::string  ? add_as<std::string_view>(value)
+                      : dtype == DType::boolean ? add_as<bool>(value)
+                                                : add_as<uint64_t>(value);
+    if (!fits) add_other_scalar(value);
+  }
+
+  void add_other_scalar(element value) {
+    if (value.is_null()) return add_null();
+    const std::optional<double> special = non_finite(value);
+    double number = 0;
+    if (type_.dtype == DType::float64 && special) {
+      *values_.extend<double>(1) = *special;
+    } else if (type_.dtype == DType::int64 && value.get(number) == simdjson::SUCCESS &&
+               std::abs(number) < 0x1p53 && number == std::trunc(number)) {
+      values_.append_int64(static_cast<int64_t>(number));
+    } else {
+      throw misfit(value, fmt::format("a valid {}", name_of(type_.column->dtype())));
+    }
+  }
+
+  void add_null() {
+    if (type_.form == Form::scalar) return nulls_.push_back(values_.size() + std::ssize(nulls_));
+    if (type_.form == Form::list)
+      return values_.append_int64(values_.data<int64_t>()[values_.size() - 1]);
+    for (const auto& child : children_) child->add_null();
+  }
+
+  const JsonType& type_;
+  ArrayBuilder values_;  // Of a list, its splits.
+  std::vector<int64_t> nulls_;
+  std::vector<std::unique_ptr<Collector>> children_;
+  std::vector<std::optional<element>> found_;
+};
+
+Nest<const TableColumn*> columns_of(const JsonType& type) {
+  if (type.form == Form::scalar) return &*type.column;
+  if (type.form == Form::list) return columns_of(type.children[0]);
+  std::vector<Nest<const TableColumn*>::Field> fields;
+  for (size_t i = 0; i < type.keys.size(); ++i)
+    fields.emplace_back(type.keys[i], columns_of(type.children[i]));
+  return Nest<const TableColumn*>::dict(std::move(fields));
+}
+
+}  // namespace
+
+JsonParser::JsonParser(std::span<const std::string_view> sample, const Features& columns,
+                       const Defaults& defaults)
+    : root_(std::make_shared<JsonType>(infer_json_type(sample, columns, defaults))),
+      spec_(columns_of(*root_).map(std::mem_fn(&TableColumn::spec))) {}
+
+std::string JsonParser::describe() const {
+  std::string text;
+  const auto columns = columns_of(*root_);
+  for (const TableColumn* column : columns.leaves()) text += column->describe();
+  return text;
+}
+
+Columns JsonParser::parse(const Array& records, char terminator, WantedFields wanted) const {
+  Collector root(*root_, records.size(), wanted);
+  for (int64_t row = 0; row < records.size(); ++row)
+    root.add_fields(parse_json_line(first_line(records.string_at(row), terminator)));
+  return root.finish({records.size()});
+}
+
+}  // namespace feedmill

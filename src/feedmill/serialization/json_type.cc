@@ -1,0 +1,185 @@
+#include "feedmill/serialization/json_type.h"
+
+#include "feedmill/ops/strings/ascii.h"
+#include "feedmill/serialization/content.h"
+
+namespace feedmill {
+namespace {
+
+using Form = JsonType::Form;
+using simdjson::dom::element_type;
+
+constexpr int kMostLevels = 32;
+constexpr int64_t kMostKeys = 100'000;
+constexpr std::string_view kMarker = "\x01\x7f";
+
+/// The line with NaN and the infinities as strings that start with kMarker.
+std::string with_non_finite_quoted(std::string_view line) {
+  std::string text;
+  bool is_inside = false;
+  for (size_t at = 0; at < line.size(); ++at) {
+    const std::string_view rest = line.substr(at);
+    const size_t length = is_inside                       ? 0
+                          : rest.starts_with("NaN")       ? 3
+                          : rest.starts_with("Infinity")  ? 8
+                          : rest.starts_with("-Infinity") ? 9
+                                                          : 0;
+    if (length > 0) {
+      text += fmt::format(R"("\u0001\u007f{}")", rest.substr(0, length));
+      at += length - 1;
+    } else if (is_inside && line[at] == '\\') {
+      text += line.substr(at++, 2);
+    } else {
+      is_inside ^= line[at] == '"';
+      text += line[at];
+    }
+  }
+  return text;
+}
+
+class Inference {
+ public:
+  void observe(JsonType& type, simdjson::dom::element value, int level) {
+    if (level > kMostLevels)
+      throw data_error("lists and objects nest more than {} deep", kMostLevels);
+    if (value.is_null()) return;
+    const Form form = value.is_array()    ? Form::list
+                      : value.is_object() ? Form::object
+                                          : Form::scalar;
+    const DType dtype = value.is_bool()                          ? DType::boolean
+                        : value.type() == element_type::INT64    ? DType::int64
+                        : value.type() == element_type::UINT64   ? DType::uint64
+                        : value.is_number() || non_finite(value) ? DType::float64
+                                                                 : DType::string;
+    if (type.form == Form::unknown) type.form = form, type.dtype = dtype;
+    if (type.form != form) return;  // Reading the line reports it.
+    if (is_integer(type.dtype) && (dtype == DType::uint64 || dtype == DType::float64))
+      type.dtype = dtype;
+    if (form == Form::object) observe_fields(type, value.get_object().value_unsafe(), level);
+    if (form != Form::list) return;
+    type.children.resize(1);
+    const simdjson::dom::array items = value.get_array().value_unsafe();
+    for (const simdjson::dom::element item : items) observe(type.children[0], item, level + 1);
+  }
+
+  void observe_fields(JsonType& type, simdjson::dom::object fields, int level) {
+    for (const auto [key, value] : fields) {
+      if (type.places.contains(key) || type.is_inferred)
+        observe(child(type, key), value, level + 1);
+    }
+  }
+
+  JsonType& child(JsonType& type, std::string_view key) {
+    if (const auto found = type.places.find(key); found != type.places.end())
+      return type.children[found->second];
+    if (++keys_ > kMostKeys)
+      throw data_error(
+          "the objects have more than {} different keys; name those to read in columns", kMostKeys);
+    type.places.emplace(key, type.keys.size());
+    type.keys.emplace_back(key);
+    return type.children.emplace_back();
+  }
+
+ private:
+  int64_t keys_ = 0;
+};
+
+struct Settling {
+  void settle(JsonType& type, const std::string& path, const Shape& dims, const Feature& feature) {
+    type.path = path;
+    const bool wants_list = feature.form == Feature::Form::fixed_len
+                                ? feature.shape.rank() > dims.rank()
+                                : feature.form != Feature::Form::as_stored && dims.rank() == 0;
+    if (type.form == Form::unknown && wants_list) type.form = Form::list, type.children.resize(1);
+    if (type.form == Form::list)
+      return settle(type.children[0], path, dims + Shape{kUnknown}, feature);
+    for (size_t i = 0; i < type.children.size(); ++i)
+      settle(type.children[i], path + "." + type.keys[i], dims, feature);
+    if (type.form == Form::object) return;
+
+    const Value* fill = default_for(path, defaults);
+    if (fill != nullptr &&
+        (type.form == Form::unknown || (is_integer(type.dtype) && is_floating(fill->dtype()))))
+      type.dtype = fill->dtype();
+    type.form = Form::scalar;
+    type.is_inferred = !feature.dtype;
+    const DType dtype = feature.dtype.value_or(type.dtype);
+    type.dtype = is_floating(dtype) || is_complex(dtype)       ? DType::float64
+                 : is_integer(dtype) && dtype != DType::uint64 ? DType::int64
+                                                               : dtype;
+    Feature typed = feature;
+    typed.dtype = dtype;
+    type.column.emplace(path, type.dtype, dims, typed, defaults);
+    paths.push_back(path);
+  }
+
+  const Defaults& defaults;
+  std::vector<std::string> paths = {};
+};
+
+}  // namespace
+
+simdjson::dom::object parse_json_line(std::string_view line) {
+  // A parser takes many times its longest line, so one that has grown is not kept.
+  constexpr size_t kKeptCapacity = 4 << 20;
+  thread_local simdjson::dom::parser parser;
+  if (parser.capacity() > kKeptCapacity && line.size() < parser.capacity() / 4)
+    parser = simdjson::dom::parser();
+  simdjson::dom::element root;
+  simdjson::error_code error = parser.parse(line.data(), line.size(), false).get(root);
+  if (error != simdjson::SUCCESS) error = parser.parse(with_non_finite_quoted(line)).get(root);
+  if (error == simdjson::SUCCESS && root.is_object()) return root.get_object().value_unsafe();
+  expect_utf8_text(line);
+  const std::string_view text = stripped(line);
+  if (text.starts_with('{') && text.ends_with('}'))
+    throw data_error("{} is not valid JSON: {}", quote(text, 60), simdjson::error_message(error));
+  throw data_error("{} is not one whole JSON object, as each line must be", quote(text, 60));
+}
+
+std::optional<double> non_finite(simdjson::dom::element value) {
+  std::string_view text;
+  if (value.get(text) != simdjson::SUCCESS || !text.starts_with(kMarker)) return std::nullopt;
+  text.remove_prefix(kMarker.size());
+  constexpr double kInfinity = std::numeric_limits<double>::infinity();
+  if (text == "NaN") return std::numeric_limits<double>::quiet_NaN();
+  return text == "Infinity"    ? kInfinity
+         : text == "-Infinity" ? -kInfinity
+                               : std::optional<double>();
+}
+
+JsonType infer_json_type(std::span<const std::string_view> sample, const Features& columns,
+                         const Defaults& defaults) {
+  JsonType root{.form = Form::object, .is_inferred = columns.empty()};
+  Inference inference;
+  for (const auto& [name, feature] : columns_or_all(columns, {})) inference.child(root, name);
+  std::exception_ptr first_error;
+  std::set<std::string, std::less<>> seen;
+  for (const std::string_view line : sample) {
+    simdjson::dom::object fields;
+    try {
+      fields = parse_json_line(line);
+    } catch (const Error&) {  // Reading the line reports it in its place.
+      if (!first_error) first_error = std::current_exception();
+      continue;
+    }
+    for (const auto field : fields) {
+      if (!seen.contains(field.key)) seen.emplace(field.key);
+    }
+    inference.observe_fields(root, fields, 0);
+  }
+  if (seen.empty() && first_error) std::rethrow_exception(first_error);
+  if (root.keys.empty())
+    throw data_error("there is no object to tell the columns; give them with their dtypes");
+  Settling settling{defaults};
+  for (size_t i = 0; i < root.keys.size(); ++i) {
+    const std::string& name = root.keys[i];
+    const Feature feature = columns.empty() ? Feature() : columns[i].second;
+    if (!seen.contains(name) && !feature.dtype && !defaults.contains(name))
+      throw no_such_column(name, {seen.begin(), seen.end()});
+    settling.settle(root.children[i], name, {}, feature);
+  }
+  check_defaults(defaults, settling.paths);
+  return root;
+}
+
+}  // namespace feedmill

@@ -1,0 +1,119 @@
+#include "feedmill/engine/node.h"
+#include "feedmill/engine/piece_cursor.h"
+#include "feedmill/io/paths.h"
+#include "feedmill/sources/arrow_rows.h"
+#include "feedmill/sources/from_arrow.h"
+
+namespace feedmill {
+namespace {
+
+struct Source : ArrowSource {
+  ArrowImporter importer;
+};
+
+/// The start of a row.
+struct Place {
+  int64_t part = 0;
+  int64_t row = 0;
+};
+
+/// The rows of a batch from `place` on, or the error that ends its part.
+struct Piece {
+  Place place;
+  Origin origin = {};  // Of the batch's first row.
+  ArrowBatch batch = {};
+  const ArrowImporter* importer = nullptr;
+  std::exception_ptr error = {};
+  int64_t room = 1 << 19;
+
+  int64_t first() const { return place.row - origin.record; }
+  int64_t rows() const { return error ? 1 : batch.array->length - first(); }
+  // The interface tells no sizes, so two batches of each part wait.
+  static int64_t nbytes() { return 1 << 19; }
+  Block make(const Pass& pass, int64_t given, int64_t count, int64_t position) const {
+    return error ? Block::failed(error)
+                 : import_rows(pass, *importer, batch, first() + given, count, position, origin);
+  }
+};
+
+class PartReader {
+ public:
+  PartReader(std::shared_ptr<const Source> source, Place from, const Fields& wanted)
+      : source_(std::move(source)), place_(from), next_row_(from.row) {
+    const Structure& structure = source_->importer.spec().structure();
+    for (size_t i = 0; i < structure.size(); ++i) {
+      if (!wanted || wanted->contains(structure.keys()[i])) fields_.push_back(structure.keys()[i]);
+    }
+  }
+
+  std::optional<Piece> next(const std::stop_token& /*stop*/) {
+    if (has_failed_) return std::nullopt;
+    const std::string* path =
+        source_->files.empty() ? nullptr : lasting_path(source_->files[place_.part]);
+    try {
+      if (!reader_) reader_ = source_->open(place_.part, next_row_, fields_);
+      while (const std::optional<ArrowBatch> batch = reader_()) {
+        const int64_t first = std::exchange(next_row_, next_row_ + batch->array->length);
+        if (next_row_ > place_.row)
+          return Piece{{place_.part, std::exchange(place_.row, next_row_)},
+                       {path, first},
+                       *batch,
+                       &source_->importer};
+      }
+      if (next_row_ < place_.row)
+        throw data_error("it ends after {} rows, but the state was saved after {}", next_row_,
+                         place_.row);
+      return std::nullopt;
+    } catch (Error& error) {
+      error.add_context(source_->name);
+      if (path != nullptr) error.set_origin({path, place_.row, -1});
+      return give_up();
+    } catch (...) {
+      return give_up();
+    }
+  }
+
+ private:
+  Piece give_up() {
+    has_failed_ = true;
+    return {.place = place_, .error = std::current_exception()};
+  }
+
+  std::shared_ptr<const Source> source_;
+  Place place_;
+  int64_t next_row_;
+  std::vector<std::string> fields_;
+  ArrowReader reader_;
+  bool has_failed_ = false;
+};
+
+CursorPtr open_source(const Pass& pass, const std::shared_ptr<const Source>& source) {
+  return std::make_unique<PieceCursor<Piece>>(
+      pass, std::max<int64_t>(std::ssize(source->files), 1),
+      std::clamp(pass.run->executor()->options().threads / 2, 2, 8),
+      [source, wanted = pass.wanted_fields()](Place from) {
+        return std::make_shared<PartReader>(source, from, wanted);
+      });
+}
+
+}  // namespace
+
+Dataset from_arrow(ArrowSource given, const ArrowOptions& options) {
+  ArrowImporter importer = with_context(
+      given.name, [&] { return ArrowImporter(*given.schema, options.columns, options.defaults); });
+  const auto source = std::make_shared<const Source>(Source{std::move(given), std::move(importer)});
+  return Dataset({
+      .name = source->name,
+      .arguments = describe_files(source->files) + source->importer.describe(),
+      .spec = [=](const ElementSpec&) { return source->importer.spec(); },
+      .cardinality = source->cardinality,
+      .open = [=](const Pass& pass) { return open_source(pass, source); },
+      .streams = true,
+      .needs_version = source->files.empty(),
+      .fields_read = same_fields,
+      .content = [=] { return stamp_files(source->files, source->file_system); },
+      .files = source->files,
+  });
+}
+
+}  // namespace feedmill

@@ -1,0 +1,144 @@
+#include "feedmill/sources/file_stream.h"
+
+#include <farmhash.h>
+
+#include "feedmill/engine/failures.h"
+#include "feedmill/engine/piece_cursor.h"
+#include "feedmill/io/paths.h"
+
+namespace feedmill {
+namespace {
+
+constexpr int64_t kRoomBytes = 1 << 20;
+
+struct Place {
+  int64_t part = 0;  // The file.
+  RecordPlace in_file = {};
+  int64_t version = 0;  // A hash of a remote file's.
+};
+
+/// Some records of a file, or the error that ends it.
+struct Piece {
+  Place place;
+  const std::string* path = nullptr;
+  Records records = {};
+  std::shared_ptr<const Decoder> decoder = {};
+  std::optional<Error> error = {};
+  int64_t room = kRoomBytes;
+
+  int64_t rows() const { return error ? 1 : records.framed.size(); }
+  int64_t nbytes() const {
+    return 4096 + (error ? 0 : records.framed.nbytes());
+  }  // Tiny files count too.
+  Block make(const Pass& pass, int64_t first, int64_t count, int64_t position) const;
+};
+
+class FileReader {
+ public:
+  FileReader(std::shared_ptr<const Files> files, Place from, int64_t inflated_room)
+      : files_(std::move(files)), place_(from), inflated_room_(inflated_room) {}
+
+  std::optional<Piece> next(const std::stop_token& stop) {
+    if (has_failed_) return std::nullopt;
+    try {
+      if (!file_) open(stop);
+      std::optional<Records> records = file_->next();
+      if (!records) return std::nullopt;
+      place_.in_file = records->first;
+      return Piece{place_,
+                   path_,
+                   std::move(*records),
+                   file_->start.decoder,
+                   {},
+                   file_->input.compression.empty() ? kRoomBytes : inflated_room_};
+    } catch (const Error& error) {
+      return give_up(error);
+    } catch (const std::exception& error) {
+      return give_up(data_error("cannot read the file: {}", error.what()));
+    }
+  }
+
+ private:
+  void open(const std::stop_token& stop) {
+    const std::string& path = files_->paths[place_.part];
+    path_ = lasting_path(path);
+    auto file = std::make_unique<OpenFile>(path, *files_->format, stop);
+    const std::string& version = file->input.version;
+    const auto hash = version.empty() ? 0 : static_cast<int64_t>(util::Fingerprint64(version) >> 1);
+    if (place_.version != 0 && place_.version != hash)
+      throw data_error("the file has changed since the state was saved");
+    place_.version = hash;
+    if (place_.in_file.offset > 0) file->reader.go_to(place_.in_file);
+    file_ = std::move(file);
+  }
+
+  Piece give_up(const Error& error) {
+    has_failed_ = true;
+    if (file_) place_.in_file = file_->reader.place();
+    file_.reset();
+    return {.place = place_, .error = files_->located(error, place_.part, place_.in_file)};
+  }
+
+  std::shared_ptr<const Files> files_;
+  Place place_;
+  int64_t inflated_room_;
+  const std::string* path_ = nullptr;
+  std::unique_ptr<OpenFile> file_;
+  bool has_failed_ = false;
+};
+
+Block framed_block(const Piece& piece, int64_t first, int64_t count) {
+  const Records& records = piece.records;
+  Block block{count, DenseColumn::scalars(records.framed.slice(first, count))};
+  block.origins = Buffer::allocate(count, sizeof(Origin));
+  const auto* starts = records.framed.data<int64_t>();
+  const bool has_jumps = records.lines.jumps().size() > 1;
+  const int64_t line_step = records.first.line > 0 ? 1 : 0;
+  auto* out = block.origins.data<Origin>();
+  for (int64_t i = first; i < first + count; ++i) {
+    const int64_t record = records.first.record + i;
+    *out++ = {piece.path, record, records.first.offset + starts[i] - starts[0],
+              has_jumps ? records.lines.of(record) : records.first.line + i * line_step};
+  }
+  return block;
+}
+
+Block Piece::make(const Pass& pass, int64_t first, int64_t count, int64_t position) const {
+  return error ? Block::failed(std::make_exception_ptr(*error))
+               : decode_records(pass, framed_block(*this, first, count), position, *decoder);
+}
+
+}  // namespace
+
+Error Files::located(Error error, int64_t file, const RecordPlace& place) const {
+  error.add_context(format->name);
+  error.set_origin({lasting_path(paths[file]), place.record, place.offset, place.line});
+  return error;
+}
+
+CursorPtr file_stream_cursor(const Pass& pass, const std::shared_ptr<const Files>& files) {
+  const ExecutorOptions& options = pass.run->executor()->options();
+  const int64_t count = std::ssize(files->paths);
+  // A remote file mostly waits. A compressed one inflates on one core, so a host with many needs
+  // room to work on the next ones too.
+  const int64_t width =
+      std::clamp<int64_t>(options.threads / 2, count > 0 && is_url(files->paths[0]) ? 16 : 2, 16);
+  const int64_t inflated_room =
+      pass.run->is_nested() || count == 1
+          ? 0
+          : std::min(4 * kRoomBytes * (options.threads - 2), options.memory_limit / 2 / width);
+  return std::make_unique<PieceCursor<Piece>>(pass, count, width, [=](const Place& from) {
+    return std::make_shared<FileReader>(files, from, std::max(kRoomBytes, inflated_room));
+  });
+}
+
+Block decode_records(const Pass& pass, const Block& framed, int64_t position,
+                     const Decoder& decoder) {
+  const Fields& wanted = pass.wanted_fields();
+  return apply_to_good_rows(pass, framed, position, 1, [&](const Block& good, int64_t) {
+    return good.with_columns(
+        decoder(good.columns.leaves()[0].stored().values, wanted ? &*wanted : nullptr));
+  });
+}
+
+}  // namespace feedmill

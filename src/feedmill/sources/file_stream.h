@@ -1,0 +1,16 @@
+#pragma once
+
+#include "feedmill/engine/cursor.h"
+#include "feedmill/sources/file_format.h"
+
+namespace feedmill {
+
+/// The records of the files in order. The I/O threads read and cut them, several files at once, and
+/// whichever task needs them decodes them.
+CursorPtr file_stream_cursor(const Pass& pass, const std::shared_ptr<const Files>& files);
+
+/// A block of framed records, with their origins, as the pass's elements from `position` on.
+Block decode_records(const Pass& pass, const Block& framed, int64_t position,
+                     const Decoder& decoder);
+
+}  // namespace feedmill
