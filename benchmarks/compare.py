@@ -42,6 +42,27 @@ def padded_tokens(data: Path) -> Form:
     return len(rows), lambda: batches
 
 
+def clicks_tfrecord(data: Path, suffix: str = "") -> Form:
+    dense = {f"d{i}": fm.io.FixedLenFeature([], "float32") for i in range(13)}
+    ids = {f"c{i}": fm.io.VarLenFeature("int64") for i in range(26)}
+    features = {"label": fm.io.FixedLenFeature([], "int64"), **dense, **ids}
+    records = fm.TFRecordDataset(f"{data}/clicks-*.tfrecord{suffix}").shuffle(10_000)
+    batches = records.map(fm.io.parse_example(fm.element, features)).batch(4096)
+    rows = line_count(data / "clicks.csv") - 1
+    return rows, lambda: ([batch[name].indices for name in ids] for batch in batches)
+
+
+def clicks_gzip(data: Path) -> Form:
+    return clicks_tfrecord(data, ".gz")
+
+
+def clicks_csv(data: Path) -> Form:
+    dense = {f"d{i}": "float32" for i in range(13)}
+    columns = {"label": "int64", **dense, **{f"c{i}": "int64" for i in range(26)}}
+    batches = fm.CsvDataset(data / "clicks.csv", columns).batch(4096)
+    return line_count(data / "clicks.csv") - 1, lambda: batches
+
+
 def text_lines(data: Path) -> Form:
     vocab = fm.Vocabulary.from_file(data / "vocab.txt", first_id=4, default=3, dtype="int32")
     ids = vocab.lookup(fm.strings.split(fm.element))
@@ -60,6 +81,9 @@ PIPELINES: dict[str, tuple[Callable[[Path], Form], float]] = {
     "sparse_rows": (sparse_rows, 3),
     "sparse_serialized": (sparse_serialized, 12),
     "padded_tokens": (padded_tokens, 5),
+    "clicks_tfrecord": (clicks_tfrecord, 6),
+    "clicks_gzip": (clicks_gzip, 5),
+    "clicks_csv": (clicks_csv, 2),
     "text_lines": (text_lines, 10),
     "dense_images": (dense_images, 2.5),
 }

@@ -60,6 +60,38 @@ Workload padded_tokens(const path& /*data*/, const path& raw) {
           rows | fm::shuffle() | fm::map(with_controls(fm::element())) | fm::padded_batch(256)};
 }
 
+fm::Features click_features(const fm::Feature& label, const fm::Feature& dense,
+                            const fm::Feature& ids) {
+  fm::Features features = {{"label", label}};
+  for (int i = 0; i < 13; ++i) features.emplace_back(fmt::format("d{}", i), dense);
+  for (int i = 0; i < 26; ++i) features.emplace_back(fmt::format("c{}", i), ids);
+  return features;
+}
+
+Workload clicks_csv(const path& data, const path& /*raw*/) {
+  const fm::Dataset rows =
+      fm::CsvDataset({data / "clicks.csv"},
+                     {click_features(fm::DType::int64, fm::DType::float32, fm::DType::int64)});
+  return {fm::read_lines(data / "clicks.csv").size() - 1, rows | fm::batch(4096)};
+}
+
+Workload click_records(const path& data, const std::string& pattern) {
+  const fm::Features features = click_features(fm::io::FixedLenFeature({}, fm::DType::int64),
+                                               fm::io::FixedLenFeature({}, fm::DType::float32),
+                                               fm::io::VarLenFeature(fm::DType::int64));
+  return {clicks_csv(data, {}).rows,
+          fm::TFRecordDataset({data / pattern}) | fm::shuffle({.buffer_size = 10'000}) |
+              fm::map(fm::io::parse_example(fm::element(), features)) | fm::batch(4096)};
+}
+
+Workload clicks_tfrecord(const path& data, const path& /*raw*/) {
+  return click_records(data, "clicks-*.tfrecord");
+}
+
+Workload clicks_gzip(const path& data, const path& /*raw*/) {
+  return click_records(data, "clicks-*.tfrecord.gz");
+}
+
 Workload text_lines(const path& data, const path& /*raw*/) {
   const auto vocabulary = fm::Vocabulary::from_file(
       data / "vocab.txt", {.first_id = 4, .default_id = 3, .dtype = fm::DType::int32});
@@ -97,11 +129,10 @@ double rows_per_second(const Workload& workload) {
 
 int main(int argc, char** argv) {
   const std::map<std::string, Workload (*)(const path&, const path&)> workloads = {
-      {"sparse_rows", sparse_rows},
-      {"sparse_serialized", sparse_serialized},
-      {"padded_tokens", padded_tokens},
-      {"text_lines", text_lines},
-      {"dense_images", dense_images}};
+      {"sparse_rows", sparse_rows},     {"sparse_serialized", sparse_serialized},
+      {"padded_tokens", padded_tokens}, {"clicks_tfrecord", clicks_tfrecord},
+      {"clicks_gzip", clicks_gzip},     {"clicks_csv", clicks_csv},
+      {"text_lines", text_lines},       {"dense_images", dense_images}};
   if (argc != 4 || !workloads.contains(argv[1])) {
     fmt::print(stderr, "usage: workloads NAME DATA_DIR RAW_DIR\n");
     return 2;

@@ -16,7 +16,14 @@ NAMESPACES = {
     "RaggedTensorDynamicShape": "dynamic_shape",
     "SparseTensor": "sparse",
 }
+# Their features are objects, which serialization/example.h and decode_csv.h take.
+WRITTEN_BY_HAND = ("io.decode_csv", "io.parse_example", "io.serialize_example")
+PARTS_OF_OTHERS = ("io.count_feature_lists", "io.parse_feature_lists")
 RENAMED_IN_CPP = {"SparseTensor": "sparse.make", "range": "arange"}
+
+
+def public_ops() -> list[str]:
+    return [name for name in _core.op_names() if name not in PARTS_OF_OTHERS]
 
 
 def prefix_of(name: str) -> str:
@@ -34,7 +41,7 @@ def reference() -> str:
         "",
         f"{NOTICE} [expressions.md](expressions.md) says how ops are called.",
     ]
-    for prefix, names in itertools.groupby(sorted(_core.op_names(), key=prefix_of), prefix_of):
+    for prefix, names in itertools.groupby(sorted(public_ops(), key=prefix_of), prefix_of):
         lines += ["", f"## fm{'.' if prefix else ''}{prefix}", "", "| op | result |", "|---|---|"]
         for name in names:
             native = _core.Op(name)
@@ -45,7 +52,8 @@ def reference() -> str:
 def header() -> str:
     options: dict[str, list[str]] = {}
     functions = []
-    offered = [name for name in _core.op_names() if prefix_of(name) not in METHOD_CLASSES]
+    offered = [name for name in public_ops() if prefix_of(name) not in METHOD_CLASSES]
+    offered = [name for name in offered if name not in WRITTEN_BY_HAND]
     ordered = sorted(offered, key=lambda name: cpp_name(name).split("."))
     for namespace, names in itertools.groupby(ordered, lambda name: prefix_of(cpp_name(name))):
         functions += ["", f"namespace {namespace} {{"] if namespace else [""]

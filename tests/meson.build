@@ -7,6 +7,7 @@ test(
     'ops/ops_test.cc',
     'runtime/window_test.cc',
     'serialization/sparse_tensors_map_test.cc',
+    'sources/files_test.cc',
     'tensor/values_test.cc',
     'transforms/operators_test.cc',
     dependencies: [

@@ -4,7 +4,20 @@
 # must not be a worker, which never ends.
 import threading as _threading  # noqa: F401
 
-from . import _core, _dtypes, _foreign, _progress, _specs, io, math, ragged, random, sparse, strings, text
+from . import (
+    _core,
+    _dtypes,
+    _foreign,
+    _progress,
+    _specs,
+    io,
+    math,
+    ragged,
+    random,
+    sparse,
+    strings,
+    text,
+)
 from ._array_ops import (
     argsort,
     boolean_mask,
@@ -37,9 +50,16 @@ from ._dtypes import string, variant
 from ._dynamic_shape import RaggedTensorDynamicShape
 from ._errors import DataError, MissingFileError
 from ._expr import Expr, col, dependent_inputs, element, evaluate, trace
-from ._files import CsvDataset, FixedLengthRecordDataset, JsonLinesDataset, LibsvmDataset, TextLineDataset, TFRecordDataset
-from ._parquet import ParquetDataset
+from ._files import (
+    CsvDataset,
+    FixedLengthRecordDataset,
+    JsonLinesDataset,
+    LibsvmDataset,
+    TextLineDataset,
+    TFRecordDataset,
+)
 from ._iterator import Iterator
+from ._parquet import ParquetDataset
 from ._pipeline import AUTOTUNE
 from ._ragged_tensor import RaggedTensor
 from ._sparse_tensor import SparseTensor
@@ -51,19 +71,25 @@ __all__ = [
     "AUTOTUNE",
     "INFINITE_CARDINALITY",
     "UNKNOWN_CARDINALITY",
+    "CsvDataset",
     "DataError",
     "Dataset",
     "Expr",
+    "FixedLengthRecordDataset",
     "Iterator",
+    "JsonLinesDataset",
+    "LibsvmDataset",
     "MissingFileError",
+    "ParquetDataset",
     "RaggedTensor",
     "RaggedTensorDynamicShape",
     "RaggedTensorSpec",
     "SparseTensor",
     "SparseTensorSpec",
     "SparseTensorsMap",
+    "TFRecordDataset",
     "TensorSpec",
-    "TextLineDataset", "CsvDataset", "FixedLengthRecordDataset", "JsonLinesDataset", "LibsvmDataset", "TFRecordDataset", "ParquetDataset",
+    "TextLineDataset",
     "Vocabulary",
     "argsort",
     "boolean_mask",

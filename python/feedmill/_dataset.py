@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 
 from . import _arrow, _core, _progress
-from ._extras import optional
-from ._features import Columns
-from ._remote import StorageOptions, path_list, remote_for
 from ._batching import Batching
 from ._core import to_int
 from ._dtypes import DTypeLike, to_core
+from ._extras import optional
+from ._features import Columns
 from ._iterator import Iterator
 from ._pipeline import AUTOTUNE, Path, Pipeline, label, native, optional_int, ported
+from ._remote import StorageOptions, path_list, remote_for
 from ._sparse_tensor import SparseTensor
 from ._specs import dense_specs
 from ._transforms import Transforms

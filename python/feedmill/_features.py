@@ -7,8 +7,6 @@ from typing import Any, ClassVar, TypeAlias
 from . import _core
 from ._dtypes import DTypeLike, normalize, to_core
 
-_feature = dataclasses.dataclass(eq=False, repr=False)
-
 
 class Feature:
     """The base of the features, which mean what TensorFlow's do."""
@@ -39,7 +37,7 @@ class Feature:
         return f"fm.io.{type(self).__name__}({', '.join(arguments)})"
 
 
-@_feature
+@dataclasses.dataclass(eq=False, repr=False)
 class FixedLenFeature(Feature):
     """A dense value of one shape. Without `default_value`, every record must have it."""
 
@@ -51,7 +49,7 @@ class FixedLenFeature(Feature):
         return _core.Feature.fixed_len(self.shape, to_core(self.dtype), self.default_value)
 
 
-@_feature
+@dataclasses.dataclass(eq=False, repr=False)
 class FixedLenSequenceFeature(Feature):
     """Any number of steps of one shape. In a batch of records, `default_value` pads them."""
 
@@ -66,7 +64,7 @@ class FixedLenSequenceFeature(Feature):
         )
 
 
-@_feature
+@dataclasses.dataclass(eq=False, repr=False)
 class VarLenFeature(Feature):
     """Any number of values, as a SparseTensor."""
 
@@ -76,7 +74,7 @@ class VarLenFeature(Feature):
         return _core.Feature.var_len(to_core(self.dtype))
 
 
-@_feature
+@dataclasses.dataclass(eq=False, repr=False)
 class SparseFeature(Feature):
     """A SparseTensor of shape `size`, whose indices along each axis have a key of their own."""
 
@@ -105,7 +103,7 @@ class _Partition:
         return f"fm.io.{type(self).__qualname__}({self.key!r})"
 
 
-@_feature
+@dataclasses.dataclass(eq=False, repr=False)
 class RaggedFeature(Feature):
     """Any number of values, which `batch` makes ragged. `partitions` cut them, outermost first.
 
@@ -147,7 +145,9 @@ class RaggedFeature(Feature):
     def _native(self) -> _core.Feature:
         for partition in self.partitions:
             if not isinstance(partition, _Partition | RaggedFeature.UniformRowLength):
-                raise TypeError(f"a partition is such as RaggedFeature.RowLengths, not {partition!r}")
+                raise TypeError(
+                    f"a partition is such as RaggedFeature.RowLengths, not {partition!r}"
+                )
         partitions = [partition._fields() for partition in self.partitions]
         return _core.Feature.ragged(to_core(self.dtype), self.value_key or "", partitions)
 
@@ -170,7 +170,9 @@ def to_native(features: Columns, name: str) -> NativeFeatures:
         if isinstance(given, Feature):
             natives.append((key, given._native()))
         else:
-            natives.append((key, _core.Feature() if given is None else _core.Feature(to_core(given))))
+            natives.append(
+                (key, _core.Feature() if given is None else _core.Feature(to_core(given)))
+            )
     return natives
 
 

@@ -57,7 +57,9 @@ class TextLineDataset(_Reader):
         storage_options: StorageOptions = None,
     ) -> None:
         reading = self._reading(filenames, num_parallel_reads, storage_options)
-        self._pipeline = reading.text_lines(encoding or "", to_int(max_line_bytes, "max_line_bytes"))
+        self._pipeline = reading.text_lines(
+            encoding or "", to_int(max_line_bytes, "max_line_bytes")
+        )
 
 
 class TFRecordDataset(_Reader):
@@ -142,7 +144,9 @@ class CsvDataset(_Reader):
             header=header,
             column_names=[name for name, _ in to_columns(column_names)],
             field_delim=_character(field_delim, "field_delim"),
-            na_values=[*map(str, na_value)] if isinstance(na_value, list | tuple | set) else [str(na_value)],
+            na_values=[*map(str, na_value)]
+            if isinstance(na_value, list | tuple | set)
+            else [str(na_value)],
             defaults=dict(defaults or {}),
             decimal=_character(decimal, "decimal"),
             skip_rows=optional_int(skip_rows, "skip_rows"),

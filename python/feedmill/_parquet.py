@@ -40,6 +40,8 @@ class _Files:
                 yield file
             if not is_remote and _stamp(path) not in (stamp, None):
                 raise DataError("the file changed while it was read")
+        except DataError:
+            raise
         except FileNotFoundError:
             raise MissingFileError("there is no such file") from None
         except self._failures as error:

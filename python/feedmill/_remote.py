@@ -40,12 +40,16 @@ class Fsspec:
             if files.isfile(path):
                 return [pattern]
             if files.isdir(path):
-                raise IsADirectoryError("it is a folder; name its files with a pattern that ends in /*")
+                raise IsADirectoryError(
+                    "it is a folder; name its files with a pattern that ends in /*"
+                )
             found = files.glob(path, detail=True)
         # Only the path changes, so that a host, credentials and the rest of a chain stay.
         before, is_inside, after = pattern.partition(path)
         names = sorted(name for name, info in found.items() if info["type"] == "file")
-        return [before + name + after if is_inside else files.unstrip_protocol(name) for name in names]
+        return [
+            before + name + after if is_inside else files.unstrip_protocol(name) for name in names
+        ]
 
     def fetch(self, url: str, begin: int, end: int) -> tuple[bytes, int, str]:
         """Some of a file, its size and its version."""
@@ -58,8 +62,8 @@ class Fsspec:
 
             # The engine compares each later state with the first.
             before = state() if begin == 0 else None
-            is_empty = before is not None and before[0] == 0
-            content = b"" if is_empty else bytes(files.cat_file(path, begin, end))
+            end = end if before is None else min(end, before[0])
+            content = bytes(files.cat_file(path, start=begin, end=end)) if end > begin else b""
             after = state()
         if before not in (None, after):
             raise DataError("the file changed while it was read")
@@ -103,7 +107,9 @@ class RemoteFile(io.RawIOBase):
         return self._position
 
     def read(self, size: int = -1) -> bytes:
-        content = self._file.read(self._position, self._file.size if size < 0 else self._position + size)
+        content = self._file.read(
+            self._position, self._file.size if size < 0 else self._position + size
+        )
         self._position += len(content)
         return content
 

@@ -159,7 +159,9 @@ def infer_sequence_features(records: object, sample_size: int = 10_000) -> dict[
 def _csv_column(default: Any) -> Feature:
     if isinstance(default, type | np.dtype | _dtypes.ObjectDType):
         return FixedLenFeature([], default)
-    value = np.asarray(_core.constant(default), object if isinstance(default, str | bytes) else None)
+    value = np.asarray(
+        _core.constant(default), object if isinstance(default, str | bytes) else None
+    )
     return FixedLenFeature([], _dtypes.of_array(value), value if value.size else None)
 
 

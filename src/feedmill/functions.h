@@ -29,6 +29,7 @@ struct LengthsBy { Argument lengths = {}, by = {}; };
 struct LengthsPaddingRaggedRank { Argument lengths = {}, padding = {}, ragged_rank = {}; };
 struct LengthsStartIdEndIdPaddingValue { Argument lengths = {}, start_id = {}, end_id = {}, padding_value = {}; };
 struct LimitDeltaDtype { Argument limit = {}, delta = {}, dtype = {}; };
+struct LittleEndianFixedLength { Argument little_endian = {}, fixed_length = {}; };
 struct MaxlenDtype { Argument maxlen = {}, dtype = {}; };
 struct MeanStddevDtypeSeed { Argument mean = {}, stddev = {}, dtype = {}, seed = {}; };
 struct MinvalMaxvalDtypeSeed { Argument minval = {}, maxval = {}, dtype = {}, seed = {}; };
@@ -134,14 +135,22 @@ inline constexpr Function<2> is_ragged{"RaggedTensorDynamicShape.is_ragged"};
 }  // namespace dynamic_shape
 
 namespace io {
+/// (input_bytes, out_type, little_endian=True, fixed_length=None)
+inline constexpr Function<2, options::LittleEndianFixedLength> decode_raw{"io.decode_raw"};
 /// (serialized_sparse, dtype, rank=None)
 inline constexpr Function<2, options::Rank> deserialize_many_sparse{"io.deserialize_many_sparse"};
 /// (serialized_sparse, dtype, rank=None)
 inline constexpr Function<2, options::Rank> deserialize_sparse{"io.deserialize_sparse"};
+/// (serialized, out_type)
+inline constexpr Function<2> parse_tensor{"io.parse_tensor"};
+/// (filename)
+inline constexpr Function<1> read_file{"io.read_file"};
 /// (sp_input, out_type='string')
 inline constexpr Function<1, options::OutType> serialize_many_sparse{"io.serialize_many_sparse"};
 /// (sp_input, out_type='string')
 inline constexpr Function<1, options::OutType> serialize_sparse{"io.serialize_sparse"};
+/// (tensor)
+inline constexpr Function<1> serialize_tensor{"io.serialize_tensor"};
 }  // namespace io
 
 namespace math {

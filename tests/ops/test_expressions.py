@@ -46,7 +46,14 @@ def test_constant_parts_are_the_same_in_every_row():
 def test_every_op_has_a_python_function_and_the_generated_files_are_current():
     root = pathlib.Path(__file__).parents[2]
     source = "".join(path.read_text() for path in (root / "python/feedmill").glob("*.py"))
-    assert [name for name in fm._core.op_names() if f'op("{name}")' not in source] == ["if_else"]
+    unbound = {name for name in fm._core.op_names() if f'op("{name}")' not in source}
+    with_features = (
+        "count_feature_lists",
+        "parse_example",
+        "parse_feature_lists",
+        "serialize_example",
+    )
+    assert unbound == {"if_else", *(f"io.{name}" for name in with_features)}
     for path, content in runpy.run_path(str(root / "docs/generate.py"))["FILES"].items():
         assert path.read_text() == content(), "run ./dev generate"
 

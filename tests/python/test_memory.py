@@ -104,5 +104,5 @@ def test_other_forms_of_input(value):
 
 @pytest.mark.parametrize("value", [pyarrow.array([1, None]), np.ma.array([1, 2], mask=[0, 1])])
 def test_missing_values_are_refused(value):
-    with pytest.raises(ValueError, match="missing values"):
+    with pytest.raises(ValueError, match="missing"):
         fm.Dataset.from_tensor_slices(value)

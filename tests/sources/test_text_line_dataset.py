@@ -3,20 +3,14 @@ import gzip
 import itertools
 import lzma
 import os
-import pathlib
+import zlib
 
 import feedmill as fm
 import numpy as np
 import pytest
 import tensorflow as tf
 import zstandard
-
-SHAKESPEARE = pathlib.Path(__file__).parents[3] / "shared/data/text/tinyshakespeare.txt"
-
-
-def written(folder, content, name="lines"):
-    (folder / name).write_bytes(content)
-    return folder / name
+from files import shared, written
 
 
 def many_lines(count=40_000):
@@ -37,6 +31,8 @@ def many_lines(count=40_000):
         b"\xff\0 \t\n",
         b"a\n\r",
         b"BZh9 is text",
+        b"80,1\n",
+        b"x^2 + 1\n" * 999,
         b"x" * 700_000 + b"\ny",
     ],
     ids=lambda content: repr(content[:12]),
@@ -48,9 +44,9 @@ def test_lines_are_tensorflows(tmp_path, content):
     )
 
 
-@pytest.mark.skipif(not SHAKESPEARE.exists(), reason="../shared/data is absent")
-def test_a_real_file():
-    assert list(fm.TextLineDataset(SHAKESPEARE)) == SHAKESPEARE.read_bytes().splitlines()
+@shared("text/*")
+def test_real_files(path):
+    assert list(fm.TextLineDataset(path)) == path.read_bytes().splitlines()
 
 
 @pytest.mark.parametrize(
@@ -58,6 +54,8 @@ def test_a_real_file():
     [
         lambda lines: b"\xef\xbb\xbf" + b"\r\n".join(lines),
         lambda lines: b"\r".join(lines) + b"\r",
+        lambda lines: gzip.compress(b"\n".join(lines)),
+        lambda lines: zlib.compress(b"\n".join(lines), 2),
         lambda lines: zstandard.compress(b"\n".join(lines)),
         lambda lines: (
             b"\x50\x2a\x4d\x18\1\0\0\0?"
@@ -66,7 +64,7 @@ def test_a_real_file():
             )
         ),
     ],
-    ids=["bom_and_crlf", "cr", "zstd", "zstd_frames"],
+    ids=["bom_and_crlf", "cr", "gzip", "zlib", "zstd", "zstd_frames"],
 )
 def test_files_as_people_save_them_read_and_resume(tmp_path, encode):
     lines = many_lines()
@@ -79,12 +77,12 @@ def test_files_as_people_save_them_read_and_resume(tmp_path, encode):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("a\nb".encode("utf-16"), "UTF-16; convert it"),
-        (gzip.compress(b"a"), "compressed with gzip"),
+        ("a\nb".encode("utf-16"), "UTF-16; give encoding"),
+        ("a\nb".encode("utf-16-le"), "UTF-16; give encoding"),
         (bz2.compress(b"a"), "compressed with bzip2"),
         (lzma.compress(b"a"), "compressed with xz"),
     ],
-    ids=["utf16", "gzip", "bzip2", "xz"],
+    ids=["utf16", "no_mark", "bzip2", "xz"],
 )
 def test_a_file_that_would_be_misread_is_refused(tmp_path, content, message):
     with pytest.raises(fm.DataError, match=message):
@@ -161,3 +159,19 @@ def test_lines_from_a_pipe_arrive_as_they_are_written(tmp_path):
             pipe.write(line + b"\n")
             assert next(iterator) == line
     assert list(iterator) == []
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-32-be", "cp1252", "shift_jis", "utf-8-sig"])
+def test_another_encoding_is_converted(tmp_path, encoding):
+    lines = [f"{n} §±" for n in range(50_000)]
+    dataset = fm.TextLineDataset(
+        written(tmp_path, "\n".join(lines).encode(encoding)), encoding=encoding
+    )
+    assert [line.decode() for line in dataset] == lines
+
+
+def test_text_that_is_not_in_its_encoding_is_an_error(tmp_path):
+    with pytest.raises(fm.DataError, match=r"not valid in the encoding ascii .* line 2"):
+        list(fm.TextLineDataset(written(tmp_path, "a\né\n"), encoding="ascii"))
+    with pytest.raises(ValueError, match='encoding "runes" is unknown'):
+        fm.TextLineDataset(tmp_path / "data", encoding="runes")

@@ -44,6 +44,15 @@ struct IsBelow128 {
   }
 };
 
+struct IsNoSpace {
+  template <class D, class V>
+  HWY_INLINE auto operator()(D d, V bytes) const {
+    const auto is_control =
+        hn::And(hn::Gt(bytes, hn::Set(d, '\t' - 1)), hn::Lt(bytes, hn::Set(d, '\r' + 1)));
+    return hn::Not(hn::Or(is_control, hn::Eq(bytes, hn::Set(d, ' '))));
+  }
+};
+
 /// Writes `Count` places whether or not there are so many: a mispredicted exit costs more.
 template <int Count>
 HWY_INLINE void write_some(uint64_t& bits, uint32_t base, uint32_t* out) {
@@ -54,25 +63,29 @@ HWY_INLINE void write_some(uint64_t& bits, uint32_t base, uint32_t* out) {
   }
 }
 
-/// `marks_in(bytes, valid)` gives the bits of 64 bytes, of which the `valid` ones are in the text.
+HWY_INLINE uint32_t* write_places(uint64_t bits, uint32_t base, uint32_t* out) {
+  uint32_t* const end = out + hwy::PopCount(bits);
+  write_some<4>(bits, base, out);
+  for (out += 4; out < end; out += 12) write_some<12>(bits, base, out);
+  return end;
+}
+
+/// The bits of the 64 bytes from `at` on. `marks_in(bytes, valid)` gives those that are in the
+/// text.
+template <class MarksIn>
+HWY_INLINE uint64_t marks_at(std::string_view text, size_t at, MarksIn& marks_in) {
+  const auto* bytes = reinterpret_cast<const int8_t*>(text.data() + at);
+  if (HWY_LIKELY(text.size() - at >= 64)) return marks_in(bytes, ~uint64_t{0});
+  std::array<int8_t, 64> tail{};
+  std::memcpy(tail.data(), bytes, text.size() - at);
+  return marks_in(tail.data(), (uint64_t{1} << (text.size() - at)) - 1);
+}
+
 template <class MarksIn>
 HWY_INLINE int64_t collect(std::string_view text, uint32_t* places, MarksIn& marks_in) {
   uint32_t* out = places;
-  for (size_t at = 0; at < text.size(); at += 64) {
-    const auto* bytes = reinterpret_cast<const int8_t*>(text.data() + at);
-    uint64_t bits = 0;
-    if (HWY_LIKELY(text.size() - at >= 64)) {
-      bits = marks_in(bytes, ~uint64_t{0});
-    } else {
-      std::array<int8_t, 64> tail{};
-      std::memcpy(tail.data(), bytes, text.size() - at);
-      bits = marks_in(tail.data(), (uint64_t{1} << (text.size() - at)) - 1);
-    }
-    uint32_t* const end = out + hwy::PopCount(bits);
-    write_some<4>(bits, at, out);
-    for (out += 4; out < end; out += 12) write_some<12>(bits, at, out);
-    out = end;
-  }
+  for (size_t at = 0; at < text.size(); at += 64)
+    out = write_places(marks_at(text, at, marks_in), at, out);
   return out - places;
 }
 
@@ -88,11 +101,23 @@ struct ThreeBytes {
   MarkCounts counts = {};
 };
 
-struct VarintEnds {
+template <class Test>
+struct Passing {
   HWY_INLINE uint64_t operator()(const int8_t* bytes, uint64_t valid) const {
-    return bits_of(bytes, IsBelow128()) & valid;
+    return bits_of(bytes, Test()) & valid;
   }
 };
+
+void write_non_spaces(std::string_view text, uint64_t* bits) {
+  Passing<IsNoSpace> marks;
+  for (size_t at = 0; at < text.size(); at += 64) *bits++ = marks_at(text, at, marks);
+}
+
+int64_t mark_set_bits(std::span<const uint64_t> bits, uint32_t* places) {
+  uint32_t* out = places;
+  for (size_t word = 0; word < bits.size(); ++word) out = write_places(bits[word], 64 * word, out);
+  return out - places;
+}
 
 MarkCounts mark_three(std::string_view text, int8_t first, int8_t second, int8_t third,
                       uint32_t* places) {
@@ -102,7 +127,7 @@ MarkCounts mark_three(std::string_view text, int8_t first, int8_t second, int8_t
 }
 
 int64_t mark_varint_ends(std::string_view bytes, uint32_t* places) {
-  VarintEnds marks;
+  Passing<IsBelow128> marks;
   return collect(bytes, places, marks);
 }
 
@@ -114,6 +139,16 @@ namespace feedmill {
 
 HWY_EXPORT(mark_three);
 HWY_EXPORT(mark_varint_ends);
+HWY_EXPORT(write_non_spaces);
+HWY_EXPORT(mark_set_bits);
+
+void mark_non_spaces(std::string_view text, uint64_t* bits) {
+  HWY_DYNAMIC_DISPATCH(write_non_spaces)(text, bits);
+}
+
+int64_t find_set_bits(std::span<const uint64_t> bits, uint32_t* places) {
+  return HWY_DYNAMIC_DISPATCH(mark_set_bits)(bits, places);
+}
 
 MarkCounts find_marks(std::string_view text, char first, char second, char third,
                       uint32_t* places) {

@@ -13,6 +13,12 @@
 
 namespace feedmill {
 
+/// How many parts are read at once. It grows as parts end, which small ones do soon.
+struct Width {
+  int64_t now;
+  int64_t most = now;
+};
+
 /// Reads the parts of a source, such as its files, on the I/O threads: several at once, and each
 /// until enough of its items are waiting. Gives the items in order. `Item` has the members
 /// `int64_t nbytes()` and `int64_t room`, the bytes of its part that may wait.
@@ -23,8 +29,8 @@ class ReadAhead {
   /// requested.
   using Reader = std::function<std::optional<Item>(const std::stop_token& stop)>;
 
-  /// Reads the parts from `first` up to `end`, at most `width` at once. `start` must not block.
-  ReadAhead(std::shared_ptr<Executor> executor, int64_t first, int64_t end, int64_t width,
+  /// Reads the parts from `first` up to `end`, several at once. `start` must not block.
+  ReadAhead(std::shared_ptr<Executor> executor, int64_t first, int64_t end, Width width,
             std::function<Reader(int64_t part)> start)
       : shared_(new Shared{std::move(executor), first, end, width, std::move(start)}) {}
   ReadAhead(const ReadAhead&) = delete;
@@ -60,7 +66,7 @@ class ReadAhead {
   };
 
   struct Shared : std::enable_shared_from_this<Shared> {
-    Shared(std::shared_ptr<Executor> executor, int64_t first, int64_t end, int64_t width,
+    Shared(std::shared_ptr<Executor> executor, int64_t first, int64_t end, Width width,
            std::function<Reader(int64_t)> start)
         : executor(std::move(executor)),
           next(first),
@@ -77,8 +83,8 @@ class ReadAhead {
         if (!part->is_claimed && slack * part->bytes <= part->room)
           return part->is_claimed = true, part;
       }
-      if (next >= end || std::ssize(unfinished) == width ||
-          slack * finished_bytes > width * kFinishedBytes)
+      if (next >= end || std::ssize(unfinished) >= width.now ||
+          slack * finished_bytes > width.now * kFinishedBytes)
         return nullptr;
       return unfinished.emplace_back(
           &parts.emplace_back(Part{.reader = start(next++), .is_claimed = true}));
@@ -102,9 +108,12 @@ class ReadAhead {
           finished = std::exchange(part->reader, nullptr);
           finished_bytes += part->bytes;
           std::erase(unfinished, part);
+          width.now = std::min(width.now + 2, width.most);
         }
         part->is_claimed = false;
+        const bool has_ended = !item;
         part = claim(true);
+        if (has_ended) start_jobs();
         lock.unlock();
         if (was_awaited) executor->notify();
       }
@@ -113,7 +122,7 @@ class ReadAhead {
     const std::shared_ptr<Executor> executor;
     int64_t next;
     const int64_t end;
-    const int64_t width;
+    Width width;
     const std::function<Reader(int64_t)> start;
     std::stop_source stop;
     std::mutex mutex;

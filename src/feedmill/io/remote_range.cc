@@ -65,7 +65,8 @@ void RemoteRange::pause_after(const Interruption& interruption) {
   constexpr double kFirstPause = 0.05;
   constexpr double kLongestPause = 30;
   if (failures_ == file_.file_system->retries())
-    throw data_error("{}, in {} tries at byte {}", interruption.what(), failures_ + 1, position_);
+    throw Interruption(
+        fmt::format("{}, in {} tries at byte {}", interruption.what(), failures_ + 1, position_));
   // So that the readers which one outage hit do not all come back at once.
   std::random_device random;
   const double backoff =

@@ -11,6 +11,7 @@ namespace {
 
 constexpr std::chrono::milliseconds kTick(10);
 constexpr std::chrono::microseconds kPromptReturn(200);
+constexpr std::chrono::milliseconds kRest(3);
 constexpr int64_t kSlotsPerThread = 3;
 constexpr int64_t kSlotsPerThreadBehindSlowTask = 64;
 
@@ -59,21 +60,38 @@ void Executor::start_worker_if_useful() {
 }
 
 void Executor::start_worker(Scope scope) {
-  run_on_pool([self = shared_from_this(), scope] { self->work(scope); });
+  if (scope == Scope::everywhere && resting_ > 0) {
+    --resting_;
+    ++calls_;
+    called_.notify_one();
+  } else {
+    run_on_pool([self = shared_from_this(), scope] { self->work(scope); });
+  }
   worker_starting_ = true;
   ++workers_;
 }
 
 void Executor::work(Scope scope) {
   Lock lock(mutex_);
-  worker_starting_ = false;
-  while (workers_ < options_.threads || !keeps_place_for_consumer()) {
-    auto window = find_work(scope);
-    if (!window) break;
-    step(std::move(window), lock);
-  }
-  --workers_;
-  if (is_cancelled() || keeps_place_for_consumer()) changed_.notify_all();
+  do {
+    worker_starting_ = false;
+    while (workers_ < options_.threads || !keeps_place_for_consumer()) {
+      auto window = find_work(scope);
+      if (!window) break;
+      step(std::move(window), lock);
+    }
+    --workers_;
+    if (is_cancelled() || keeps_place_for_consumer()) changed_.notify_all();
+  } while (scope == Scope::everywhere && rest(lock));
+}
+
+bool Executor::rest(Lock& lock) {
+  ++resting_;
+  called_.wait_for(lock, kRest,
+                   [this] { return calls_ > 0 || is_cancelled() || windows_.empty(); });
+  const bool is_called = calls_ > 0;
+  --(is_called ? calls_ : resting_);
+  return is_called;
 }
 
 void Executor::step(std::shared_ptr<WindowState> window, Lock& lock) {
@@ -203,6 +221,7 @@ void Executor::start_thread(std::function<void()> body) {
 void Executor::join(std::optional<std::chrono::milliseconds> patience) {
   Lock lock(mutex_);
   changed_.notify_all();
+  called_.notify_all();
   const auto idle = [this] { return workers_ == 0 && own_threads_ == 0; };
   if (patience) {
     changed_.wait_for(lock, *patience, idle);

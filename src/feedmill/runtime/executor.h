@@ -70,6 +70,9 @@ class Executor : public std::enable_shared_from_this<Executor> {
   bool consumer_can_proceed() const;
 
   void work(Scope scope);
+  // Whether a worker without work is called again soon. Back in the pool it would spin, and take a
+  // core from an I/O thread.
+  bool rest(Lock& lock);
 
   const ExecutorOptions options_;
   std::stop_source stop_;
@@ -79,6 +82,9 @@ class Executor : public std::enable_shared_from_this<Executor> {
   int64_t events_ = 0;
   int64_t charged_bytes_ = 0;
   int workers_ = 0;  // Counts one that is starting, and a consumer while it helps.
+  int resting_ = 0;
+  int calls_ = 0;  // To resting workers, which then count as starting.
+  std::condition_variable called_;
   int own_threads_ = 0;
   bool worker_starting_ = false;
   Consumer consumer_ = Consumer::away;

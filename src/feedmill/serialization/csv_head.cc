@@ -49,8 +49,7 @@ std::vector<Row> rows_from(const RecordReader& reader, const RecordPlace& from,
 }
 
 bool is_number(const std::string& cell) {
-  return cell.find_first_of("0123456789") != std::string::npos &&
-         (parse_number<double>(cell) || parse_number<double>(cell, ','));
+  return cell.find_first_of("0123456789") != std::string::npos && could_be_number(cell);
 }
 
 /// The first rows of a file, if that is its delimiter.
@@ -133,11 +132,14 @@ Reading best_reading(const RecordReader& reader, const RecordPlace& from, CsvSyn
   for (const char delimiter : delimiters) {
     syntax.delimiter = delimiter;
     const bool is_candidate =
-        delimiter != options.decimal &&
         reader.held().substr(from.offset - reader.place().offset, kBytesToJudge).find(delimiter) !=
-            std::string_view::npos;
+        std::string_view::npos;
     if (is_candidate || delimiters.size() == 1)
       readings.emplace_back(reader, from, syntax, options);
+    // The decimal mark separates fields too only if a header shows that.
+    if (is_candidate && delimiters.size() > 1 && delimiter == options.decimal &&
+        (!options.header || readings.back().first > 0))
+      readings.pop_back();
   }
   syntax.delimiter = options.decimal == ',' ? ';' : ',';
   if (readings.empty()) return {reader, from, syntax, options};

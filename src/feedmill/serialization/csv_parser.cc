@@ -1,16 +1,26 @@
 #include "feedmill/serialization/csv_parser.h"
 
+#include <boost/algorithm/string/replace.hpp>
 #include <cmath>
 
 #include "feedmill/ops/strings/numbers.h"
+#include "feedmill/ops/strings/utf8.h"
 #include "feedmill/tensor/array_builder.h"
 
 namespace feedmill {
 namespace {
 
+/// With ASCII for the minus sign and the spaces of typesetters.
+std::string in_ascii(std::string_view text) {
+  std::string plain(text);
+  for (const auto& [typeset, typed] : {std::pair("\u2212", "-"), std::pair("\u00a0", " "),
+                                       std::pair("\u202f", " "), std::pair("\u2009", " ")})
+    boost::replace_all(plain, typeset, typed);
+  return plain;
+}
+
 /// "1,234,567.8" as "1234567.8". Nothing unless the groups have three digits each.
-std::optional<std::string> ungrouped(std::string_view text, char decimal) {
-  const char separator = decimal == '.' ? ',' : '.';
+std::optional<std::string> ungrouped(std::string_view text, char separator) {
   const size_t first = text.find_first_not_of("+-");
   size_t at = text.find(separator);
   if (at == std::string_view::npos || at - first - 1 >= 3 || text[first] == '0')
@@ -151,9 +161,11 @@ std::optional<T> parse_cell(std::string_view text, const CsvDialect& dialect) {
     return parse_bool(text);
   } else {
     if (const std::optional<T> number = parse_number<T>(text, dialect.decimal)) return number;
-    if (const auto digits =
-            dialect.knows_decimal ? ungrouped(text, dialect.decimal) : std::nullopt) {
-      return parse_cell<T>(*digits, {.decimal = dialect.decimal});
+    if (!is_ascii(text) && in_ascii(text) != text) return parse_cell<T>(in_ascii(text), dialect);
+    const char other_mark = dialect.decimal == '.' ? ',' : '.';
+    for (const char separator : {' ', '\'', dialect.knows_decimal ? other_mark : ' '}) {
+      if (const auto digits = ungrouped(text, separator))
+        return parse_cell<T>(*digits, {.decimal = dialect.decimal});
     }
     // An integer column with gaps comes out of pandas as "3.0".
     const size_t last = text.find_last_not_of('0');
@@ -168,6 +180,11 @@ std::optional<T> parse_cell(std::string_view text, const CsvDialect& dialect) {
 template std::optional<int64_t> parse_cell(std::string_view, const CsvDialect&);
 template std::optional<double> parse_cell(std::string_view, const CsvDialect&);
 template std::optional<bool> parse_cell(std::string_view, const CsvDialect&);
+
+bool could_be_number(std::string_view cell) {
+  return parse_cell<double>(cell, {.decimal = '.', .knows_decimal = true}) ||
+         parse_cell<double>(cell, {.decimal = ',', .knows_decimal = true});
+}
 
 DType csv_dtype_for(DType dtype) {
   if (is_complex(dtype) || dtype == DType::variant)

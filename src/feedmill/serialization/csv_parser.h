@@ -21,6 +21,9 @@ struct CsvDialect {
 template <class T>
 std::optional<T> parse_cell(std::string_view text, const CsvDialect& dialect);
 
+/// With either decimal mark.
+bool could_be_number(std::string_view cell);
+
 /// The dtype that fields are read as, on their way to `dtype`.
 DType csv_dtype_for(DType dtype);
 

@@ -23,15 +23,21 @@ struct Witnesses {
   std::string either;
 };
 
-bool could_be_number(const std::string& cell) {
-  return parse_cell<double>(cell, {.decimal = '.', .knows_decimal = true}) ||
-         parse_cell<double>(cell, {.decimal = ',', .knows_decimal = true});
-}
-
 bool is_na_word(const std::string& cell) {
   constexpr std::array<std::string_view, 12> kWords = {
       "na", "n/a", "n.a.", "#n/a", "<na>", "null", "none", "nil", "\\n", "-", "?", "."};
+  const bool is_spreadsheet_error =
+      cell.starts_with('#') && cell.size() <= 8 && (cell.ends_with('!') || cell.ends_with('?'));
+  if (is_spreadsheet_error) return true;
   return cell.size() <= 4 && std::ranges::count(kWords, ascii_lower(cell)) > 0;
+}
+
+/// Such as "$5", "12 %", and the "(3)" or "3-" of bookkeepers.
+bool is_decorated_number(std::string_view cell) {
+  constexpr std::string_view kSigns = "$%()- \u20ac\u00a3\u00a5\u00a0";
+  const size_t first = cell.find_first_not_of(kSigns);
+  return first != std::string_view::npos &&
+         could_be_number(cell.substr(first, cell.find_last_not_of(kSigns) + 1 - first));
 }
 
 }  // namespace
@@ -84,14 +90,17 @@ void DTypeSurvey::add(const std::string& cell, const CsvDialect& dialect) {
   const std::string_view digits =
       std::string_view(cell).substr(cell.starts_with('-') || cell.starts_with('+') ? 1 : 0);
   const bool is_whole =
-      digits.find_first_not_of(dialect.decimal == '.' ? "0123456789," : "0123456789.") ==
-      std::string_view::npos;
+      digits.find_first_of(dialect.decimal == '.' ? ".eEnN" : ",eEnN") == std::string_view::npos;
   if (cell.empty() || std::ranges::count(dialect.na_values, cell) > 0) {
     ++gaps_;
   } else if (is_na_word(cell)) {
     na_word_ = cell;
   } else if (!parse_cell<double>(cell, dialect)) {
-    ++(parse_cell<bool>(cell, dialect) ? bools_ : texts_);
+    if (texts_ == 0 && !could_be_number(cell) && is_decorated_number(cell)) {
+      decorated_ = cell;
+    } else {
+      ++(parse_cell<bool>(cell, dialect) ? bools_ : texts_);
+    }
   } else if (!is_whole) {
     ++reals_;
   } else if (digits.size() > 1 && digits[0] == '0') {
@@ -107,6 +116,10 @@ DType DTypeSurvey::dtype(const Value* fill) const {
   const int64_t numbers = integers_ + huge_integers_ + reals_;
   if (texts_ > 0 || (bools_ > 0 && numbers > 0) || (huge_integers_ > 0 && reals_ == 0))
     return DType::string;
+  if (!decorated_.empty())
+    throw data_error(
+        "{} is a number with a sign or unit; give the column's dtype as string in columns",
+        quote(decorated_));
   if (numbers + bools_ == 0)
     return fill != nullptr && na_word_.empty() ? fill->dtype() : DType::string;
   if (!na_word_.empty())

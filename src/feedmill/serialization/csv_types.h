@@ -24,7 +24,7 @@ class DTypeSurvey {
  public:
   void add(const std::string& cell, const CsvDialect& dialect);
 
-  /// `fill` is the default, or null. Throws if numbers mix with words such as "NA".
+  /// `fill` is the default, or null. Throws if numbers mix with words such as "NA", or have units.
   DType dtype(const Value* fill) const;
 
  private:
@@ -36,6 +36,7 @@ class DTypeSurvey {
   int64_t texts_ = 0;
   bool has_long_integers_ = false;  // That float64 would round.
   std::string na_word_;
+  std::string decorated_;
 };
 
 }  // namespace feedmill

@@ -19,7 +19,7 @@ uint64_t word_at(const char* bytes, size_t count) {
   return word & kMasks[std::min<size_t>(count, 8)];
 }
 
-uint64_t hash_of(std::string_view name, uint64_t multiplier) {
+[[gnu::always_inline]] inline uint64_t hash_of(std::string_view name, uint64_t multiplier) {
   uint64_t hash = word_at(name.data(), name.size()) * multiplier;
   for (size_t at = 8; at < name.size(); at += 8)
     hash = (std::rotl(hash, 29) ^ word_at(name.data() + at, name.size() - at)) * multiplier;
@@ -42,7 +42,12 @@ Array decode_varints(const Array& packed, std::span<int64_t> splits) {
   constexpr int64_t kStep = 2048;
   const std::string_view bytes(packed.data<char>(), packed.size());
   int64_t total = 0;
-  for (const char byte : bytes) total += static_cast<int8_t>(byte) >= 0 ? 1 : 0;
+  for (size_t at = 0; at < bytes.size();
+       at += 240) {  // Few enough to be counted in vectors of bytes.
+    uint8_t count = 0;
+    for (const char byte : bytes.substr(at, 240)) count += static_cast<int8_t>(byte) >= 0 ? 1 : 0;
+    total += count;
+  }
   Array values = Array::allocate(DType::int64, total);
   auto* const out = values.mutable_data<uint64_t>();
   std::array<uint32_t, kStep + kSpareMarks> ends;
@@ -79,8 +84,17 @@ class Collector {
     steps_.append_int64(0);
   }
 
-  /// One Feature or FeatureList for each record; an absent one is empty, and points to `absent`.
-  void add(std::span<const std::string_view> found, Map map, const char* absent) {
+  /// What stands for a value that a record lacks. For numbers that is an empty run, which then
+  /// needs no branch of its own.
+  std::string_view absent(Map map) const {
+    static constexpr std::array<char, 64> kEmpty = {0x12, 2, 0x0a, 0, 0x1a, 2, 0x0a, 0};
+    return {&kEmpty[dtype_ == DType::int64 ? 4 : 0],
+            map == Map::features && dtype_ != DType::string ? 4U : 0U};
+  }
+
+  /// One Feature or FeatureList for each record.
+  void add(std::span<const std::string_view> found, Map map) {
+    const char* const absent = this->absent(map).data();
     auto* is_present = is_present_.extend<bool>(std::ssize(found));
     for (const std::string_view value : found) *is_present++ = value.data() != absent;
     if (map == Map::features) return add_features(found);
@@ -112,12 +126,11 @@ class Collector {
     // Most Features are one short run, behind four bytes that follow from its size.
     const auto is_one_run = [=](std::string_view feature) {
       const uint64_t expected = kind + 0x0a0200 + (feature.size() - 4) * 0x01000100;
-      return static_cast<int>(feature.size() - 4 < 126) &
-             static_cast<int>(word_at(feature.data(), 4) == expected);
+      return feature.size() - 4 < 126 && word_at(feature.data(), 4) == expected;
     };
     if (dtype_ == DType::string) {
       for (const std::string_view feature : features) {
-        if (is_one_run(feature) != 0) {
+        if (is_one_run(feature)) {
           copy_with_slack(
               reinterpret_cast<const std::byte*>(feature.data() + 4), std::ssize(feature) - 4,
               reinterpret_cast<std::byte*>(values_.extend_string(std::ssize(feature) - 4)));
@@ -134,11 +147,9 @@ class Collector {
     const char* const first = values_.data<char>();
     const bool has_floats = dtype_ == DType::float32;
     for (const std::string_view feature : features) {
-      const size_t size = feature.size() - 4 * static_cast<size_t>(!feature.empty());
-      const bool is_whole =
-          has_floats ? size % 4 == 0 : static_cast<int8_t>(feature.data()[feature.size() - 1]) >= 0;
-      if (((is_one_run(feature) & static_cast<int>(is_whole)) |
-           static_cast<int>(feature.empty())) != 0) [[likely]] {
+      const size_t size = feature.size() - 4;
+      if (is_one_run(feature) &&
+          (has_floats ? size % 4 == 0 : static_cast<int8_t>(feature.back()) >= 0)) [[likely]] {
         std::memcpy(out, feature.data() + 4, kShortCopy);
         if (size > kShortCopy) std::memcpy(out, feature.data() + 4, size);
         out += size;
@@ -218,8 +229,6 @@ size_t ListReader::fill_table() {
 // own. Both loops then take nearly the same path each time, in whatever order the keys come.
 std::vector<Lists> ListReader::read(Array records, const std::vector<bool>& wanted) const {
   constexpr int64_t kTile = 44;
-  static constexpr std::array<char, 64> kNothing{};
-  const std::string_view absent(&kNothing[1], 0);
   if (records.character_buffer().is_borrowed()) records = records.copy();
   std::vector<std::optional<Collector>> collectors(keys_.size());
   for (size_t key = 0; key < keys_.size(); ++key) {
@@ -241,7 +250,8 @@ std::vector<Lists> ListReader::read(Array records, const std::vector<bool>& want
   const bool keeps_empty = map_ == Map::feature_lists;
   for (int64_t first = 0; first < records.size(); first += tile) {
     const int64_t count = std::min(tile, records.size() - first);
-    std::ranges::fill(found, absent);
+    for_each_wanted(
+        [&](size_t key) { std::fill_n(&found[key * tile], count, collectors[key]->absent(map_)); });
     guarded([&] {
       for (int64_t row = 0; row < count; ++row) {
         for_each_entry(
@@ -252,7 +262,7 @@ std::vector<Lists> ListReader::read(Array records, const std::vector<bool>& want
       }
     });
     for_each_wanted([&](size_t key) {
-      collectors[key]->add(std::span(found).subspan(key * tile, count), map_, absent.data());
+      collectors[key]->add(std::span(found).subspan(key * tile, count), map_);
     });
   }
   std::vector<Lists> lists(keys_.size());

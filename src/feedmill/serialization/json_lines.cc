@@ -1,6 +1,5 @@
 #include "feedmill/serialization/json_lines.h"
 
-#include "feedmill/io/lines.h"
 #include "feedmill/serialization/json_type.h"
 #include "feedmill/tensor/array_builder.h"
 
@@ -168,8 +167,8 @@ std::string JsonParser::describe() const {
 
 Columns JsonParser::parse(const Array& records, char terminator, WantedFields wanted) const {
   Collector root(*root_, records.size(), wanted);
-  for (int64_t row = 0; row < records.size(); ++row)
-    root.add_fields(parse_json_line(first_line(records.string_at(row), terminator)));
+  for_each_json_line(records, terminator,
+                     [&](simdjson::dom::object fields) { root.add_fields(fields); });
   return root.finish({records.size()});
 }
 

@@ -1,5 +1,6 @@
 #include "feedmill/serialization/json_type.h"
 
+#include "feedmill/io/lines.h"
 #include "feedmill/ops/strings/ascii.h"
 #include "feedmill/serialization/content.h"
 
@@ -134,6 +135,37 @@ simdjson::dom::object parse_json_line(std::string_view line) {
   if (text.starts_with('{') && text.ends_with('}'))
     throw data_error("{} is not valid JSON: {}", quote(text, 60), simdjson::error_message(error));
   throw data_error("{} is not one whole JSON object, as each line must be", quote(text, 60));
+}
+
+void for_each_json_line(const Array& records, char terminator,
+                        const std::function<void(simdjson::dom::object)>& visit) {
+  constexpr int64_t kTileBytes = 32 << 10;
+  thread_local simdjson::dom::parser parser;
+  const auto* const starts = records.data<int64_t>();
+  const auto alone = [&](int64_t row) {
+    return parse_json_line(first_line(records.string_at(row), terminator));
+  };
+  for (int64_t row = 0; row < records.size();) {
+    // Short lines are parsed together, for as long as each object starts where its line does.
+    const int64_t first = row;
+    const int64_t end =
+        std::upper_bound(starts + row, starts + records.size() + 1, starts[row] + kTileBytes) -
+        starts - 1;
+    simdjson::dom::document_stream objects;
+    if (end > row && parser.parse_many(records.characters() + starts[row],
+                                       starts[end] - starts[row], 2 * kTileBytes)
+                             .get(objects) == simdjson::SUCCESS) {
+      auto next = objects.begin();
+      for (simdjson::dom::object object;
+           row < end && next != objects.end() &&
+           std::cmp_equal(next.current_index(), starts[row] - starts[first]) &&
+           (*next).get(object) == simdjson::SUCCESS;
+           ++next, ++row)
+        visit(object);
+      if (row > first) alone(row - 1);  // Nothing has shown yet that it ends with its line.
+    }
+    for (; row < std::max(end, first + 1); ++row) visit(alone(row));
+  }
 }
 
 std::optional<double> non_finite(simdjson::dom::element value) {

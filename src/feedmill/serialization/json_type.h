@@ -30,6 +30,10 @@ struct JsonType {
 /// next call on this thread.
 simdjson::dom::object parse_json_line(std::string_view line);
 
+/// Calls `visit` with the object of each record's first line. Their buffer is from the pool.
+void for_each_json_line(const Array& records, char terminator,
+                        const std::function<void(simdjson::dom::object)>& visit);
+
 std::optional<double> non_finite(simdjson::dom::element value);
 
 /// The type of the sample's objects, with a column at each scalar.

@@ -119,7 +119,8 @@ class Parser {
     std::memcpy(&word, text + 1, sizeof(word));
     const int length =
         1 + std::countr_zero((word - 0x2121212121212121) & ~word & 0x8080808080808080) / 8;
-    if (text + length <= end && parse_short_number(text, length, '.', value)) return text + length;
+    if (length <= 8 && text + length <= end && parse_short_number(text, length, '.', value))
+      return text + length;
     const auto result = fast_float::from_chars(text, end, value);
     return result.ec == std::errc() && (result.ptr == end || *result.ptr == ' ') ? result.ptr
                                                                                  : nullptr;

@@ -15,6 +15,7 @@ struct Source : ArrowSource {
 struct Place {
   int64_t part = 0;
   int64_t row = 0;
+  int64_t has_failed = 0;
 };
 
 /// The rows of a batch from `place` on, or the error that ends its part.
@@ -25,6 +26,7 @@ struct Piece {
   const ArrowImporter* importer = nullptr;
   std::exception_ptr error = {};
   int64_t room = 1 << 19;
+  bool is_interrupted = false;
 
   int64_t first() const { return place.row - origin.record; }
   int64_t rows() const { return error ? 1 : batch.array->length - first(); }
@@ -39,7 +41,7 @@ struct Piece {
 class PartReader {
  public:
   PartReader(std::shared_ptr<const Source> source, Place from, const Fields& wanted)
-      : source_(std::move(source)), place_(from), next_row_(from.row) {
+      : source_(std::move(source)), place_{from.part, from.row}, next_row_(from.row) {
     const Structure& structure = source_->importer.spec().structure();
     for (size_t i = 0; i < structure.size(); ++i) {
       if (!wanted || wanted->contains(structure.keys()[i])) fields_.push_back(structure.keys()[i]);
@@ -47,7 +49,7 @@ class PartReader {
   }
 
   std::optional<Piece> next(const std::stop_token& /*stop*/) {
-    if (has_failed_) return std::nullopt;
+    if (place_.has_failed != 0) return std::nullopt;
     const std::string* path =
         source_->files.empty() ? nullptr : lasting_path(source_->files[place_.part]);
     try {
@@ -75,7 +77,7 @@ class PartReader {
 
  private:
   Piece give_up() {
-    has_failed_ = true;
+    place_.has_failed = 1;
     return {.place = place_, .error = std::current_exception()};
   }
 
@@ -84,13 +86,12 @@ class PartReader {
   int64_t next_row_;
   std::vector<std::string> fields_;
   ArrowReader reader_;
-  bool has_failed_ = false;
 };
 
 CursorPtr open_source(const Pass& pass, const std::shared_ptr<const Source>& source) {
   return std::make_unique<PieceCursor<Piece>>(
       pass, std::max<int64_t>(std::ssize(source->files), 1),
-      std::clamp(pass.run->executor()->options().threads / 2, 2, 8),
+      Width{std::clamp(pass.run->executor()->options().threads / 2, 2, 8)},
       [source, wanted = pass.wanted_fields()](Place from) {
         return std::make_shared<PartReader>(source, from, wanted);
       });

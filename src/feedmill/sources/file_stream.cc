@@ -15,6 +15,7 @@ struct Place {
   int64_t part = 0;  // The file.
   RecordPlace in_file = {};
   int64_t version = 0;  // A hash of a remote file's.
+  int64_t has_failed = 0;
 };
 
 /// Some records of a file, or the error that ends it.
@@ -23,8 +24,9 @@ struct Piece {
   const std::string* path = nullptr;
   Records records = {};
   std::shared_ptr<const Decoder> decoder = {};
-  std::optional<Error> error = {};
+  std::exception_ptr error = {};
   int64_t room = kRoomBytes;
+  bool is_interrupted = false;
 
   int64_t rows() const { return error ? 1 : records.framed.size(); }
   int64_t nbytes() const {
@@ -36,10 +38,12 @@ struct Piece {
 class FileReader {
  public:
   FileReader(std::shared_ptr<const Files> files, Place from, int64_t inflated_room)
-      : files_(std::move(files)), place_(from), inflated_room_(inflated_room) {}
+      : files_(std::move(files)), place_(from), inflated_room_(inflated_room) {
+    place_.has_failed = 0;
+  }
 
   std::optional<Piece> next(const std::stop_token& stop) {
-    if (has_failed_) return std::nullopt;
+    if (place_.has_failed != 0) return std::nullopt;
     try {
       if (!file_) open(stop);
       std::optional<Records> records = file_->next();
@@ -51,6 +55,8 @@ class FileReader {
                    file_->start.decoder,
                    {},
                    file_->input.compression.empty() ? kRoomBytes : inflated_room_};
+    } catch (const Interruption& error) {
+      return give_up(error, /*is_interrupted=*/true);
     } catch (const Error& error) {
       return give_up(error);
     } catch (const std::exception& error) {
@@ -72,11 +78,13 @@ class FileReader {
     file_ = std::move(file);
   }
 
-  Piece give_up(const Error& error) {
-    has_failed_ = true;
+  Piece give_up(const Error& error, bool is_interrupted = false) {
+    place_.has_failed = 1;
     if (file_) place_.in_file = file_->reader.place();
     file_.reset();
-    return {.place = place_, .error = files_->located(error, place_.part, place_.in_file)};
+    return {.place = place_,
+            .error = std::make_exception_ptr(files_->located(error, place_.part, place_.in_file)),
+            .is_interrupted = is_interrupted};
   }
 
   std::shared_ptr<const Files> files_;
@@ -84,7 +92,6 @@ class FileReader {
   int64_t inflated_room_;
   const std::string* path_ = nullptr;
   std::unique_ptr<OpenFile> file_;
-  bool has_failed_ = false;
 };
 
 Block framed_block(const Piece& piece, int64_t first, int64_t count) {
@@ -104,7 +111,7 @@ Block framed_block(const Piece& piece, int64_t first, int64_t count) {
 }
 
 Block Piece::make(const Pass& pass, int64_t first, int64_t count, int64_t position) const {
-  return error ? Block::failed(std::make_exception_ptr(*error))
+  return error ? Block::failed(error)
                : decode_records(pass, framed_block(*this, first, count), position, *decoder);
 }
 
@@ -121,12 +128,13 @@ CursorPtr file_stream_cursor(const Pass& pass, const std::shared_ptr<const Files
   const int64_t count = std::ssize(files->paths);
   // A remote file mostly waits. A compressed one inflates on one core, so a host with many needs
   // room to work on the next ones too.
-  const int64_t width =
-      std::clamp<int64_t>(options.threads / 2, count > 0 && is_url(files->paths[0]) ? 16 : 2, 16);
+  const Width width = count > 0 && is_url(files->paths[0])
+                          ? Width{24, 64}
+                          : Width{std::clamp(options.threads / 2, 2, 16)};
   const int64_t inflated_room =
-      pass.run->is_nested() || count == 1
+      pass.run->is_nested()
           ? 0
-          : std::min(4 * kRoomBytes * (options.threads - 2), options.memory_limit / 2 / width);
+          : std::min(4 * kRoomBytes * options.threads, options.memory_limit / 2 / width.most);
   return std::make_unique<PieceCursor<Piece>>(pass, count, width, [=](const Place& from) {
     return std::make_shared<FileReader>(files, from, std::max(kRoomBytes, inflated_room));
   });

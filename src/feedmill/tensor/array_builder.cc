@@ -66,7 +66,12 @@ void ArrayBuilder::append_objects(const Array& source, int64_t begin, int64_t co
   const int64_t* offsets = source.data<int64_t>() + begin;
   const int64_t shift = character_count_ - offsets[0];
   const int64_t length = offsets[count] - offsets[0];
-  copy_forward(source.character_buffer(), offsets[0], length, extend_characters(length));
+  char* const characters = extend_characters(length);
+  if (length > 2 * Buffer::kSlack) {
+    std::memcpy(characters, source.characters() + offsets[0], length);
+  } else {
+    copy_forward(source.character_buffer(), offsets[0], length, characters);
+  }
   auto* out = extend<int64_t>(count);
   for (int64_t i = 1; i <= count; ++i) out[i] = offsets[i] + shift;
 }

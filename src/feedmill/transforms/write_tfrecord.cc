@@ -138,7 +138,7 @@ Dataset writing_tfrecord(const Dataset& dataset, const std::string& path,
     if (has_strings && !spec->leaf().is_compatible_with(Spec::dense(DType::string, {})))
       throw type_error("each element must be one string or a dict, not {}", to_string(*spec));
     const Expr record = has_strings
-                            ? Expr::apply(Op("ensure_shape"), {element(), std::vector<int64_t>()})
+                            ? Expr::apply(Op("ensure_shape", {{"shape", Shape()}}), {element()})
                             : io::serialize_example(element());
     return Dataset({.name = name, .inputs = {dataset | map(record)}, .open = [=](const Pass& pass) {
                       return open_writing(pass, paths, compression);

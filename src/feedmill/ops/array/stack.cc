@@ -139,6 +139,9 @@ Block unstack_block(const Block& block) {
 DenseColumn merge_rows(const DenseColumn& column, const Layout& groups) {
   const Layout& rows = column.layout;
   const auto length = [&](int64_t group) {
+    if (rows.rank() == 1 && !rows.is_repeated())
+      return rows.begin(groups.begin(group) + groups.count(group)) -
+             rows.begin(groups.begin(group));
     int64_t total = 0;
     for (int64_t i = 0; i < groups.count(group); ++i) total += rows.dim(groups.begin(group) + i, 0);
     return total;

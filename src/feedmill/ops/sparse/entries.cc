@@ -23,6 +23,20 @@ void climb(const Axis& axis, std::span<int64_t> nodes, int64_t* out, int64_t str
   }
 }
 
+/// Writes 0, 1 and so on for each parent's children, eight at a time and so past its end.
+void count_in_each(const Axis& given, int64_t* out) {
+  const Array splits = given.splits();
+  for (const int64_t *split = splits.data<int64_t>(), *last = split + given.parents();
+       split != last; ++split) {
+    const int64_t count = split[1] - split[0];
+    int64_t* const own = out + split[0];
+    int64_t done = 0;
+    do {
+      for (int64_t i = 0; i < 8; ++i) own[done + i] = done + i;
+    } while ((done += 8) < count);
+  }
+}
+
 }  // namespace
 
 SparseTensor sparse_of(Array indices, Array values, Shape dense_shape) {
@@ -82,6 +96,8 @@ Array indices_of_leaves(const Frame& frame, const Array* leaves) {
   const int64_t count = leaves != nullptr ? leaves->size() : frame.leaves();
   const int64_t rank = frame.rank();
   Array indices = Array::allocate(DType::int64, checked_multiply(count, rank));
+  if (rank == 1 && leaves == nullptr && count < kGrain)
+    return count_in_each(frame.axes[0], indices.mutable_data<int64_t>()), indices;
   parallel_for(count, [&](int64_t begin, int64_t end) {
     std::array<int64_t, 512> memory;
     for (; begin < end; begin += std::ssize(memory)) {

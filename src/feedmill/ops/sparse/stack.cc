@@ -30,6 +30,25 @@ int64_t* write_prefixed(const Shape& prefix, const int64_t* in, int64_t rank, in
   return out;
 }
 
+/// The same for vectors with few entries each. It writes six entries at a time, and so past a row's
+/// end, since a loop of a random length costs a mispredicted branch.
+int64_t* write_short_rows(const DenseColumn& indices, int64_t first, int64_t rows, int64_t* out) {
+  constexpr int64_t kAtOnce = 6;
+  const Layout layout = indices.layout;
+  const auto* in = indices.row_data<int64_t>(first);
+  for (int64_t row = 0; row < rows; ++row) {
+    const int64_t count = layout.count(first + row);
+    int64_t done = 0;
+    do {
+#pragma GCC unroll 6
+      for (int64_t i = done; i < done + kAtOnce; ++i) out[2 * i] = row, out[2 * i + 1] = in[i];
+    } while ((done += kAtOnce) < count);
+    in += count;
+    out += 2 * count;
+  }
+  return out;
+}
+
 void advance(Shape& index, const Shape& shape) {
   for (int64_t axis = index.rank() - 1; axis >= 0 && ++index[axis] == shape[axis]; --axis) {
     index[axis] = 0;
@@ -44,9 +63,8 @@ DenseColumn stacked_dense_shapes(const DenseColumn& shapes, const Layout& groups
     const int64_t distinct = shapes.layout.is_repeated() ? std::min<int64_t>(count, 1) : count;
     for (int64_t axis = 0; axis < rank; ++axis) {
       int64_t largest = 0;
-      for (int64_t i = 0; i < distinct; ++i) {
-        largest = std::max(largest, shapes.integers(groups.begin(group) + i)[axis]);
-      }
+      const auto* sizes = shapes.row_data<int64_t>(groups.begin(group)) + axis;
+      for (int64_t i = 0; i < distinct; ++i) largest = std::max(largest, sizes[i * rank]);
       out.append_int64(largest);
     }
   }
@@ -76,7 +94,15 @@ Column stack_sparse(const Column& column, const Layout& groups) {
   Layout layout = values.layout.with_inner_shape({groups.rank() + rank});
   Array indices = Array::allocate(DType::int64, layout.value_count());
   auto* out = indices.mutable_data<int64_t>();
+  const DenseColumn& given = column.indices();
+  const bool has_short_rows = rank == 1 && groups.rank() == 1 &&
+                              given.values.size() < 8 * given.rows() &&
+                              !given.layout.is_repeated() && !given.values.items().is_borrowed();
   for (int64_t group = 0; group < groups.rows(); ++group) {
+    if (has_short_rows) {
+      out = write_short_rows(given, groups.begin(group), groups.count(group), out);
+      continue;
+    }
     const Shape leading = groups.shape(group);
     Shape prefix = Shape::filled(leading.rank(), 0);
     for (int64_t i = 0, row = groups.begin(group); i < groups.count(group); ++i, ++row) {

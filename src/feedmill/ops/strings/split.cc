@@ -1,54 +1,63 @@
 #include <algorithm>
 #include <bit>
 
+#include "feedmill/io/marks.h"
+#include "feedmill/ops/strings/ascii.h"
 #include "feedmill/ops/strings/each_string.h"
-#include "feedmill/ops/strings/space_bits.h"
 #include "feedmill/ops/strings/utf8.h"
 #include "feedmill/runtime/integers.h"
 
 namespace feedmill {
 namespace {
 
-/// Splits at white space. It steps from one edge of a word to the next in a bitmap of the spaces,
-/// since a loop over characters would mispredict a branch for each word.
-class WordSplitter {
- public:
-  explicit WordSplitter(const Array& strings)
-      : strings_(strings),
-        base_(strings.data<int64_t>()[0]),
-        spaces_(space_bits(characters_of(strings))) {}
-
-  void split(int64_t string, int64_t splits_left, ArrayBuilder& parts) const {
-    int64_t at = strings_.data<int64_t>()[string] - base_;
-    const int64_t end = strings_.data<int64_t>()[string + 1] - base_;
-    if (splits_left > 0) at = next<false>(at, end);
-    for (; splits_left > 0; --splits_left) {
-      if (at == end) return;
-      const int64_t word_end = next<true>(at, end);
-      parts.append_substring(strings_, base_ + at, word_end - at);
-      at = next<false>(word_end, end);
-    }
-    parts.append_substring(strings_, base_ + at, end - at);  // Even if empty, as in TensorFlow.
+/// Splits some strings at white space, and writes how many words each has. It finds the edges of
+/// all words in bitmaps first, since a loop over characters would mispredict a branch for each
+/// word.
+void split_words(const Array& strings, ArrayBuilder& parts, int64_t* lengths) {
+  const std::string_view text = characters_of(strings);
+  const int64_t* const offsets = strings.data<int64_t>();
+  const size_t size = text.size() / 64 + 1;
+  std::vector<uint64_t> firsts(size + 1);
+  std::vector<uint64_t> lasts(size + 1);
+  for (int64_t i = 0; i < strings.size(); ++i)
+    firsts[(offsets[i] - offsets[0]) / 64] |= uint64_t{1} << (offsets[i] - offsets[0]) % 64;
+  mark_non_spaces(text, lasts.data());
+  for (uint64_t i = 0, before = 0; i < size; ++i) {
+    const uint64_t starts = firsts[i];
+    const uint64_t letters = lasts[i];
+    firsts[i] = letters & (~(letters << 1 | before >> 63) | starts);
+    lasts[i] = letters & (~(letters >> 1 | lasts[i + 1] << 63) | starts >> 1 | firsts[i + 1] << 63);
+    before = letters;
   }
+  const Buffer places = Buffer::allocate(std::ssize(text) + kSpareMarks, 2 * sizeof(uint32_t));
+  auto* const begins = places.data<uint32_t>();
+  auto* const ends = begins + text.size() + kSpareMarks;
+  const int64_t words = find_set_bits(firsts, begins);
+  find_set_bits(lasts, ends);
+  for (int64_t i = 0; i < words; ++i)
+    parts.append_substring(strings, offsets[0] + begins[i], ends[i] + 1 - begins[i]);
 
- private:
-  /// The first place from `at` on that is a space, or is none; `end` if that comes first.
-  template <bool Space>
-  int64_t next(int64_t at, int64_t end) const {
-    constexpr int kUsableBits = 56;
-    for (; at < end; at += kUsableBits) {
-      uint64_t bits = 0;
-      std::memcpy(&bits, spaces_.data() + at / 8, sizeof(bits));
-      bits = (Space ? bits : ~bits) >> (at % 8);
-      if (bits != 0) return std::min(at + std::countr_zero(bits), end);
-    }
-    return end;
+  std::vector<int64_t> words_before(size + 1);
+  for (size_t i = 0; i < size; ++i)
+    words_before[i + 1] = words_before[i] + std::popcount(firsts[i]);
+  for (int64_t i = 0, done = 0; i < strings.size(); ++i) {
+    const int64_t end = offsets[i + 1] - offsets[0];
+    lengths[i] = words_before[end / 64] +
+                 std::popcount(firsts[end / 64] & ((uint64_t{1} << end % 64) - 1)) - done;
+    done += lengths[i];
   }
+}
 
-  const Array& strings_;
-  int64_t base_;
-  std::vector<uint8_t> spaces_;
-};
+void split_at_spaces(std::string_view text, int64_t splits_left, ArrayBuilder& parts) {
+  if (splits_left > 0) text = without_leading_space(text);
+  for (; splits_left > 0; --splits_left) {
+    if (text.empty()) return;
+    const size_t length = std::ranges::find_if(text, is_ascii_space) - text.begin();
+    parts.append_string(text.substr(0, length));
+    text = without_leading_space(text.substr(length));
+  }
+  parts.append_string(text);  // Even if empty, as in TensorFlow.
+}
 
 void split_at(std::string_view sep, std::string_view text, int64_t splits_left,
               ArrayBuilder& parts) {
@@ -72,6 +81,8 @@ Tree split(const Call& call) {
   const int64_t maxsplit = call.op.get<int64_t>("maxsplit");
   const int64_t limit = maxsplit >= 0 ? maxsplit : kNoLimit;
   constexpr int64_t kTypicalPartBytes = 5;
+  constexpr int64_t kCachedBytes = 32 << 10;
+  constexpr int64_t kMostMarkedBytes = 64 << 20;
   const int64_t count = tree.values.size();
   const int64_t characters = std::ssize(characters_of(tree.values));
   const int64_t expected = count + characters / kTypicalPartBytes;
@@ -79,14 +90,24 @@ Tree split(const Call& call) {
   tree.values = build_in_parts(
       DType::string, count, {kStringWork * expected, expected, characters},
       [&](int64_t begin, int64_t end, ArrayBuilder& parts) {
-        const Array strings = tree.values.slice(begin, end - begin);
-        const auto words =
-            sep == nullptr || sep->empty() ? std::optional<WordSplitter>(strings) : std::nullopt;
-        for (int64_t i = 0; i < strings.size(); ++i) {
-          const int64_t before = parts.size();
-          words ? words->split(i, limit, parts)
-                : split_at(*sep, strings.string_at(i), limit, parts);
-          lengths.mutable_data<int64_t>()[begin + i] = parts.size() - before;
+        const bool at_spaces = sep == nullptr || sep->empty();
+        const int64_t* const offsets = tree.values.data<int64_t>();
+        while (begin < end) {
+          const int64_t in_cache =
+              std::upper_bound(offsets + begin, offsets + end + 1, offsets[begin] + kCachedBytes) -
+              offsets - begin - 1;
+          int64_t* const out = lengths.mutable_data<int64_t>() + begin;
+          const int64_t taken = std::max<int64_t>(in_cache, 1);
+          const bool is_plain = at_spaces && maxsplit < 0 &&
+                                offsets[begin + taken] - offsets[begin] < kMostMarkedBytes;
+          if (is_plain) split_words(tree.values.slice(begin, taken), parts, out);
+          for (int64_t i = 0; !is_plain && i < taken; ++i) {
+            const int64_t before = parts.size();
+            const std::string_view text = tree.values.string_at(begin + i);
+            at_spaces ? split_at_spaces(text, limit, parts) : split_at(*sep, text, limit, parts);
+            out[i] = parts.size() - before;
+          }
+          begin += taken;
         }
       });
   tree.axes.push_back(Axis::ragged(count, [&](int64_t i) { return integers_of(lengths)[i]; }));

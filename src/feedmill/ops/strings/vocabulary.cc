@@ -15,14 +15,8 @@ namespace {
 class Table : public Resource {
  public:
   Table(const Array& tokens, const VocabularyOptions& options)
-      : tokens_(tokens.copy()), options_(options) {
+      : tokens_(tokens.copy()), options_(options), places_(tokens_) {
     check_options();
-    for (int64_t place = 0; place < tokens_.size(); ++place) {
-      if (const int64_t earlier = places_.add(tokens_, place); earlier != TokenIndex::kAbsent) {
-        throw data_error("the token {} is both number {} and number {}, counted from 1",
-                         quote(tokens_.string_at(place)), earlier + 1, place + 1);
-      }
-    }
   }
 
   std::string describe() const override {
@@ -35,11 +29,19 @@ class Table : public Resource {
   const VocabularyOptions& options() const { return options_; }
   DType dtype() const { return options_.dtype; }
 
-  int64_t id_of(const Array& strings, int64_t index) const {
-    const int64_t place = places_.find(strings, index);
-    if (place != TokenIndex::kAbsent) return options_.first_id + place;
-    if (options_.default_id) return *options_.default_id;
-    const std::string_view token = strings.string_at(index);
+  void look_up(const Array& strings, int64_t* ids) const {
+    places_.find(strings, ids);
+    const int64_t first = options_.first_id;
+    if (const std::optional<int64_t> unknown = options_.default_id) {
+      for (int64_t& id : std::span(ids, strings.size()))
+        id = (id >> 63 & *unknown) | (~id >> 63 & (first + std::max<int64_t>(id, 0)));
+      return;
+    }
+    for (int64_t i = 0; i < strings.size(); ++i)
+      ids[i] = ids[i] != TokenIndex::kAbsent ? first + ids[i] : bucket_of(strings.string_at(i));
+  }
+
+  int64_t bucket_of(std::string_view token) const {
     if (options_.num_oov_buckets == 0) {
       throw data_error("the token {} is unknown, and there is no default or num_oov_buckets",
                        quote(token));
@@ -76,8 +78,11 @@ class Table : public Resource {
 
 Array lookup(const Op& op, const Array& tokens) {
   const auto table = op.resource<Table>("self");
-  return cast_values(tabulate(tokens.size(), [&](int64_t i) { return table->id_of(tokens, i); }),
-                     table->dtype());
+  Array ids = Array::allocate(DType::int64, tokens.size());
+  parallel_for(tokens.size(), [&](int64_t begin, int64_t end) {
+    table->look_up(tokens.slice(begin, end - begin), ids.mutable_data<int64_t>() + begin);
+  });
+  return cast_values(std::move(ids), table->dtype());
 }
 
 ElementSpec reverse_rule(const Op& /*op*/, Specs args) {
