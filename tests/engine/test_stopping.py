@@ -167,3 +167,17 @@ def test_after_a_fork_new_iterators_work_and_inherited_ones_raise():
     message, *totals = run_python(program, __file__).splitlines()
     assert "made before a fork" in message
     assert totals == [str(total)] * 2
+
+
+def test_a_fork_just_as_the_threads_go_idle():
+    program = """
+        dataset = fm.Dataset.range(9).map(int)
+        for delay in range(200):
+            list(dataset)
+            time.sleep(delay * 2e-6)
+            if os.fork() == 0:
+                signal.alarm(20)
+                os._exit(sum(dataset))
+            assert os.waitstatus_to_exitcode(os.wait()[1]) == 36
+    """
+    run_python(program)

@@ -4,6 +4,7 @@
 #include <oneapi/tbb/task_group.h>
 #include <pthread.h>
 
+#include <condition_variable>
 #include <deque>
 #include <mutex>
 #include <thread>
@@ -31,8 +32,12 @@ class Arena {
       ++unfinished_;
       jobs_.push_back(std::move(job));
     }
-    // Jobs pass through our own lock, where ThreadSanitizer can see the hand-over.
-    arena_.enqueue([] { served_arena->run_next(); });
+    if (is_forked_) {
+      has_jobs_.notify_one();
+    } else {
+      // Jobs pass through our own lock, where ThreadSanitizer can see the hand-over.
+      arena_.enqueue([] { served_arena->run_next(); });
+    }
     return true;
   }
 
@@ -42,6 +47,7 @@ class Arena {
 
   void serve() {
     pthread_setname_np(pthread_self(), "feedmill");
+    while (is_forked_) run_next();
     served_arena = this;
     arena_.execute([] {
       tbb::task_group group;
@@ -52,6 +58,7 @@ class Arena {
 
   void run_next() {
     std::unique_lock lock(mutex_);
+    has_jobs_.wait(lock, [&] { return !jobs_.empty(); });
     std::function<void()> job = std::move(jobs_.front());
     jobs_.pop_front();
     lock.unlock();
@@ -61,8 +68,11 @@ class Arena {
     --unfinished_;
   }
 
+  // oneTBB has process-wide locks, and a fork leaves them locked if another thread held them.
+  const bool is_forked_ = fork_generation() > 0;
   tbb::task_arena arena_{kSlots, kSlots};
   std::mutex mutex_;
+  std::condition_variable has_jobs_;
   std::deque<std::function<void()>> jobs_;
   int threads_ = 0;
   int unfinished_ = 0;
