@@ -1,30 +1,47 @@
 cpp = meson.get_compiler('cpp')
 
-public_dependencies = [
-  dependency('boost', version: '>=1.81', include_type: 'system'),
-  dependency('fmt', version: '>=9'),
-  dependency('threads'),
-]
-private_dependencies = [
-  dependency('libhwy'),
-  dependency('libhwy-contrib'),
-  dependency('libisal'),
-  dependency('libutf8proc'),
-  dependency('libzstd'),
-  dependency('openssl'),
-  dependency('re2'),
-  dependency('simdjson'),
-  dependency('tbb'),
-  cpp.find_library('farmhash', has_headers: ['farmhash.h']),
-]
-foreach header : ['fast_float/fast_float.h', 'highwayhash/sip_hash.h', 'protozero/version.hpp']
-  cpp.has_header(header, required: true)
+found = {}
+missing = []
+foreach name, package : {
+  'fmt': 'libfmt-dev',
+  'libhwy': 'libhwy-dev',
+  'libhwy-contrib': 'libhwy-dev',
+  'libisal': 'libisal-dev',
+  'libutf8proc': 'libutf8proc-dev',
+  'libzstd': 'libzstd-dev',
+  'openssl': 'libssl-dev',
+  're2': 'libre2-dev',
+  'simdjson': 'libsimdjson-dev',
+  'tbb': 'libtbb-dev',
+}
+  found += {name: dependency(name, method: 'pkg-config', required: false)}
+  missing += found[name].found() or package in missing ? [] : package
+endforeach
+foreach header, package : {
+  'boost/url/url.hpp': 'libboost1.81-dev',
+  'dlpack/dlpack.h': 'libdlpack-dev',
+  'farmhash.h': 'libfarmhash-dev',
+  'fast_float/fast_float.h': 'libfast-float-dev',
+  'highwayhash/sip_hash.h': 'libhighwayhash-dev',
+  'protozero/version.hpp': 'libprotozero-dev',
+}
+  missing += cpp.has_header(header) ? [] : package
+endforeach
+if missing.length() > 0
+  error('Libraries are missing. On Debian 12, run: sudo apt-get install pkg-config', ' '.join(missing))
+endif
+
+public_dependencies = [found['fmt'], dependency('threads')]
+private_dependencies = [cpp.find_library('farmhash')]
+foreach name, library : found
+  private_dependencies += name == 'fmt' ? [] : library
 endforeach
 
-sources = files(
+sources = [
   'feedmill/engine/count.cc',
   'feedmill/engine/cursor.cc',
   'feedmill/engine/dataset.cc',
+  'feedmill/engine/epochs.cc',
   'feedmill/engine/failures.cc',
   'feedmill/engine/feed.cc',
   'feedmill/engine/interleaving.cc',
@@ -33,6 +50,7 @@ sources = files(
   'feedmill/engine/pass.cc',
   'feedmill/engine/plan.cc',
   'feedmill/engine/run.cc',
+  'feedmill/engine/share.cc',
   'feedmill/engine/sieve.cc',
   'feedmill/engine/signature.cc',
   'feedmill/engine/stages.cc',
@@ -63,6 +81,7 @@ sources = files(
   'feedmill/ops/array/index.cc',
   'feedmill/ops/array/members.cc',
   'feedmill/ops/array/pad_rows.cc',
+  'feedmill/ops/array/pad_to_size.cc',
   'feedmill/ops/array/reshape.cc',
   'feedmill/ops/array/shapes.cc',
   'feedmill/ops/array/sort.cc',
@@ -195,6 +214,7 @@ sources = files(
   'feedmill/tensor/block.cc',
   'feedmill/tensor/column.cc',
   'feedmill/tensor/dense_column.cc',
+  'feedmill/tensor/dlpack.cc',
   'feedmill/tensor/dtype.cc',
   'feedmill/tensor/element.cc',
   'feedmill/tensor/layout.cc',
@@ -251,7 +271,7 @@ sources = files(
   'feedmill/transforms/with_options.cc',
   'feedmill/transforms/write_tfrecord.cc',
   'feedmill/transforms/zip.cc',
-)
+]
 
 feedmill_library = static_library(
   'feedmill',
@@ -261,6 +281,7 @@ feedmill_library = static_library(
   dependencies: public_dependencies + private_dependencies,
   gnu_symbol_visibility: 'hidden',
   pic: true,
+  install: not get_option('python'),
 )
 
 feedmill_dep = declare_dependency(
@@ -270,3 +291,18 @@ feedmill_dep = declare_dependency(
   dependencies: public_dependencies,
 )
 meson.override_dependency('feedmill', feedmill_dep)
+
+if not get_option('python')
+  source_names = []
+  foreach source : sources
+    source_names += source.replace('feedmill/', '')
+  endforeach
+  install_subdir('feedmill', install_dir: get_option('includedir'), exclude_files: source_names)
+  import('pkgconfig').generate(
+    name: 'feedmill',
+    description: 'A streaming dataset engine for sparse, ragged and variable-length training data',
+    libraries: ['-Wl,--whole-archive,${libdir}/libfeedmill.a,--no-whole-archive', public_dependencies, private_dependencies],
+    variables: ['libdir=${prefix}' / get_option('libdir')],
+  )
+  install_data('feedmill-config.cmake', install_dir: get_option('libdir') / 'cmake/feedmill')
+endif

@@ -1,11 +1,14 @@
 #include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
 #include "bindings.h"
 #include "elements.h"
+#include "feedmill/engine/epochs.h"
 #include "feedmill/engine/node.h"
 #include "feedmill/feedmill.h"
+#include "feedmill/ops/literal.h"
 #include "nests.h"
 #include "user_code.h"
 
@@ -14,16 +17,25 @@ namespace {
 
 using Int = std::optional<int64_t>;
 
-Dataset from_memory(const char* name, Any tensors, Dataset (*make)(const Element&)) {
+/// What a source in memory was made of, for pickling. It shares the source's memory.
+struct Snapshot {
+  Element element;
+};
+
+std::pair<Dataset, Snapshot> from_memory(const char* name, Any tensors,
+                                         Dataset (*make)(const Element&)) {
   const Element element =
       with_context(name, [&] { return to_element(tensors, Sharing::if_read_only); });
   std::optional<Dataset> dataset;
   without_gil([&] { dataset = make(element); });
-  return *dataset;
+  return {*dataset, {element}};
 }
 
 void bind_sources(nb::module_& module) {
   const auto any = nb::arg().none();
+  nb::class_<Snapshot>(module, "Snapshot").def("value", [](const Snapshot& self) {
+    return from_element(self.element.map(settle), {.takes_frozen = true});
+  });
   module.def("range", nb::overload_cast<int64_t, int64_t, int64_t, DType>(range));
   module.def(
       "from_tensors",
@@ -72,6 +84,21 @@ void bind_datasets(nb::module_& module) {
     return nb::make_tuple(from_spec(*spec));
   });
   dataset.def("explain", &Dataset::explain);
+  dataset.def("next_epoch", next_epoch);
+  dataset.def("set_next_epoch", set_next_epoch);
+  dataset.def("start_state", [](const Dataset& self, uint64_t epoch) {
+    const std::string state = start_state(self, epoch);
+    return nb::bytes(state.data(), state.size());
+  });
+  dataset.def("adopt_state", [](const Dataset& self, const nb::bytes& state) {
+    adopt_state(self, std::string(*text_of(state)));
+  });
+  dataset.def("is_batched", [](const Dataset& self) { return self.node().batch_size() != 0; });
+  dataset.def("random_ops", [](const Dataset& self) {
+    int64_t count = 0;
+    self.node().for_each([&](const Node& node) { count += node.op.draws_values ? 1 : 0; });
+    return count;
+  });
   dataset.def("undecided_part", &Dataset::undecided_part);
   dataset.def("operator_names", [](const Dataset& self) {
     std::vector<std::string> names;

@@ -7,6 +7,8 @@
 
 #include "bindings.h"
 #include "features.h"
+#include "feedmill/io/errand.h"
+#include "feedmill/io/open_input.h"
 #include "feedmill/io/paths.h"
 #include "feedmill/sources/csv_dataset.h"
 #include "feedmill/sources/fixed_length_record_dataset.h"
@@ -96,6 +98,18 @@ void bind_files(nb::module_& module) {
                                  self.options);
           },
           any, any, any, any, any);
+  module.def("head_of", [](const nb::bytes& name) {
+    const std::string path(*text_of(name));
+    const auto [compression, head] = with_path(path, [&] {
+      return result_of_errand([path](const std::stop_token& stop) {
+        Input input = open_input(path, {.is_plain = is_plain_tfrecord}, stop);
+        return std::pair(input.compression,
+                         std::string(RecordReader(std::move(input.content)).peek(1 << 16)));
+      });
+    });
+    return nb::make_tuple(std::string(compression), nb::bytes(head.data(), head.size()),
+                          starts_like_tfrecord(head));
+  });
   module.def("expand_paths", [](Any patterns, const Remote& remote) {
     return from_paths(expand_paths(to_paths(patterns), remote.file_system));
   });

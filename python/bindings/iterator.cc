@@ -18,9 +18,14 @@ class PythonIterator {
   ~PythonIterator() { replace(nullptr); }
 
   void start(const Dataset& dataset, std::optional<uint64_t> epoch,
-             const std::optional<nb::bytes>& state, bool peek) {
-    IteratorOptions options{
-        .epoch = epoch, .peek = peek, .exclusive_memory = true, .patience = kPatience};
+             const std::optional<nb::bytes>& state, bool peek, int64_t offset, int64_t step,
+             bool trace) {
+    IteratorOptions options{.epoch = epoch,
+                            .peek = peek,
+                            .exclusive_memory = true,
+                            .patience = kPatience,
+                            .stride = {offset, step},
+                            .trace = trace};
     if (state) options.state = *text_of(*state);
     replace(std::make_shared<Iterator>(dataset, options));
   }
@@ -95,7 +100,13 @@ void bind_iterator(nb::module_& module) {
       .def_ro("bytes", &StageStats::bytes)
       .def_ro("cpu_seconds", &StageStats::cpu_seconds)
       .def_ro("wait_seconds", &StageStats::wait_seconds)
-      .def_ro("skipped_errors", &StageStats::skipped_errors);
+      .def_ro("skipped_errors", &StageStats::skipped_errors)
+      .def_prop_ro("_spans", [](const StageStats& self) {
+        nb::list spans;
+        for (const Span& span : self.spans)
+          spans.append(nb::make_tuple(span.thread, span.start, span.length));
+        return spans;
+      });
   nb::class_<Stats>(module, "Stats", "Where an iterator's time has gone. Print it.")
       .def_ro("stages", &Stats::stages, nb::rv_policy::copy)
       .def_ro("seconds", &Stats::seconds)

@@ -1,3 +1,4 @@
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
 
@@ -42,11 +43,11 @@ void bind_expressions(nb::module_& module) {
       .def("field", [](const Expr& self, std::string_view key) { return self[key]; })
       .def("item",
            [](const Expr& self, Any position) { return self[to_int(position, "an index")]; })
-      .def("encode",
-           [](const Expr& self) {
-             const std::string bytes = encode_expression(self);
-             return nb::bytes(bytes.data(), bytes.size());
-           })
+      .def_static("encode",
+                  [](Any nest) {
+                    const std::string bytes = encode_expression(to_expr(nest));
+                    return nb::bytes(bytes.data(), bytes.size());
+                  })
       .def_static("decode",
                   [](const nb::bytes& bytes) { return decode_expression(*text_of(bytes)); });
   module.def("evaluate", evaluate_or_compose);
@@ -94,6 +95,16 @@ void bind_ops(nb::module_& module) {
                     return Vocabulary::from_file(std::string(*text_of(path)),
                                                  vocabulary_options(settings));
                   })
+      .def("tokens",
+           [](const Vocabulary& self) {
+             return to_numpy({self.tokens(), {self.size()}}, {});
+           })
+      .def("settings",
+           [](const Vocabulary& self) {
+             const VocabularyOptions& own = self.options();
+             return nb::make_tuple(own.first_id, own.default_id, own.num_oov_buckets,
+                                   name_of(own.dtype).data());
+           })
       .def("size", &Vocabulary::size);
 
   nb::class_<SparseTensorsMap>(module, "SparseTensorsMap")

@@ -26,10 +26,14 @@ RowFunction to_row_function(Any function) {
   return {element_function(function, {}), {.scope = with_gil}};
 }
 
-/// From num_parallel_calls, output_signature, version and batch_size.
+/// From num_parallel_calls, output_signature, version, batch_size, and a process pool or None.
 CallOptions to_call_options(const Objects& given) {
-  return {nb::cast<int64_t>(given[0]), to_spec(given[1]), nb::cast<std::string>(given[2]), with_gil,
-          nb::cast<Int>(given[3])};
+  return {nb::cast<int64_t>(given[0]),
+          to_spec(given[1]),
+          nb::cast<std::string>(given[2]),
+          with_gil,
+          nb::cast<Int>(given[3]),
+          given[4].is_none() ? nullptr : block_starter(given[4], to_spec(given[1]))};
 }
 
 /// From Padding's fields, in their order.

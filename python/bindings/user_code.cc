@@ -62,6 +62,36 @@ ElementFunction element_function(nb::handle callable, const std::optional<Elemen
   };
 }
 
+std::function<ElementFunction(std::span<const Element>)> block_starter(
+    nb::handle callable, const std::optional<ElementSpec>& declared) {
+  return [declared, weak = share(nb::weakref(callable))](
+             std::span<const Element> elements) -> ElementFunction {
+    SharedObject results;
+    try {
+      results = guarded<SharedObject>([&] {
+        nb::list arguments;
+        for (const Element& element : elements)
+          arguments.append(from_element(element, {.is_callable = true}));
+        const nb::object call_each = resolve(weak);
+        return share(
+            checked(enter([&] { return PyObject_CallOneArg(call_each.ptr(), arguments.ptr()); })));
+      });
+    } catch (const PythonError& error) {
+      return [error](const Element&) -> Element { throw error; };
+    } catch (const Error& error) {
+      return [error](const Element&) -> Element { throw error; };
+    }
+    return [=, next = std::make_shared<size_t>(0)](const Element&) {
+      return guarded<Element>([&] {
+        const nb::object result = nb::handle(results.get())[(*next)++];
+        if (PyExceptionInstance_Check(result.ptr()) == 0) return to_result(result, declared);
+        PyErr_SetObject(result.type().ptr(), result.ptr());
+        throw nb::python_error();
+      });
+    };
+  };
+}
+
 std::function<Generator(std::stop_token)> generator_factory(
     nb::handle callable, const std::optional<ElementSpec>& declared) {
   return [declared,

@@ -24,6 +24,7 @@
 #include "feedmill/sources/range.h"
 #include "feedmill/sources/text_line_dataset.h"
 #include "feedmill/sources/tfrecord_dataset.h"
+#include "feedmill/tensor/dlpack.h"
 #include "feedmill/transforms/assign.h"
 #include "feedmill/transforms/batch.h"
 #include "feedmill/transforms/bucketed_batch.h"

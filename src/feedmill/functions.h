@@ -24,6 +24,7 @@ struct DefaultValueValidateIndices { Argument default_value = {}, validate_indic
 struct Dtype { Argument dtype = {}; };
 struct Encoding { Argument encoding = {}; };
 struct ExpandNonconcatDims { Argument expand_nonconcat_dims = {}; };
+struct Fill { Argument fill = {}; };
 struct InputEncodingErrorsReplacementChar { Argument input_encoding = {}, errors = {}, replacement_char = {}; };
 struct LengthsBy { Argument lengths = {}, by = {}; };
 struct LengthsPaddingRaggedRank { Argument lengths = {}, padding = {}, ragged_rank = {}; };
@@ -88,6 +89,8 @@ inline constexpr Function<1, options::Dtype> ones_like{"ones_like"};
 inline constexpr Function<2, options::ModeConstantValues> pad{"pad"};
 /// (data, axis=-1, left_pad=None, right_pad=None)
 inline constexpr Function<1, options::AxisLeftPadRightPad> pad_along_dimension{"pad_along_dimension"};
+/// (values, size, fill=None)
+inline constexpr Function<2, options::Fill> pad_to_size{"pad_to_size"};
 /// (tensor, shape)
 inline constexpr Function<2> reshape{"reshape"};
 /// (input, shift, axis)

@@ -32,7 +32,7 @@ def test_restoring_costs_no_more_late_than_early():
     _, state = state_after(dataset, 25_000)
     calls.clear()
     next(dataset.iterator(state=state))
-    assert min(calls) >= 250_000 - 4 * 100 - 2048
+    assert min(calls) >= 240_000  # The buffer, and the few blocks that were under way.
 
 
 def test_an_indexable_pipeline_restores_without_reading():

@@ -18,6 +18,13 @@ def test_subscripts_are_numpys(key):
     assert [model.plain(x) for x in dataset] == [model.plain(row[key]) for row in rows]
 
 
+def test_pad_to_size():
+    assert (
+        fm.pad_to_size([[1, 2]], 2, fill=9).tolist()
+        == np.pad([[1, 2]], [(0, 1), (0, 0)], constant_values=9).tolist()
+    )
+
+
 def test_size_is_tensorflows():
     for value in (
         np.ones((2, 3)),

@@ -1,3 +1,5 @@
+#include <dlpack/dlpack.h>
+
 #include <complex>
 
 #include "../support/testing.h"
@@ -76,6 +78,17 @@ TEST(Element, NestsInTuplesAndDicts) {
             R"({"pair": (dense int32[], dense float64[]), "x": sparse int64[3, 3]})");
   EXPECT_THAT([&] { element["y"]; }, FailsWith(R"(no field "y")"));
   EXPECT_THAT([&] { element["x"].dense(); }, FailsWith("the value is sparse, not dense"));
+}
+
+TEST(Values, DLPackSharesWhatNothingElseSees) {
+  fm::Tensor matrix = fm::Tensor::of<int32_t>({1, 2, 3, 4, 5, 6}, {2, 3});
+  const void* const memory = matrix.values().data();
+  EXPECT_NE(fm::from_dlpack(fm::to_dlpack(matrix)).values().data(), memory);
+  DLManagedTensor* managed = fm::to_dlpack(std::move(matrix));
+  EXPECT_EQ(managed->dl_tensor.data, memory);
+  std::swap(managed->dl_tensor.shape[0], managed->dl_tensor.shape[1]);
+  std::swap(managed->dl_tensor.strides[0], managed->dl_tensor.strides[1]);
+  EXPECT_EQ(fm::from_dlpack(managed), fm::Tensor::of<int32_t>({1, 4, 2, 5, 3, 6}, {3, 2}));
 }
 
 }  // namespace

@@ -62,6 +62,7 @@ Operator Operator::tuning(std::string name, const Dataset& input) {
           .only_tunes = true,
           .open = [=](const Pass& pass) { return input.open(pass); },
           .fuses = true,
+          .passes_share = true,
           .ends_pipeline = input.node().op.ends_pipeline,
           .fields_read = same_fields};
 }
@@ -151,6 +152,8 @@ bool Dataset::may_be_indexable() const { return node_->op.indexable; }
 std::optional<Element> Dataset::peek() const { return iterator({.peek = true}).next(); }
 
 CursorPtr Dataset::open(Pass pass) const {
+  if (pass.node != nullptr && pass.node != node_.get() && !pass.node->op.passes_share)
+    pass.share = {};
   pass.node = node_.get();
   CursorPtr cursor = node_->op.open(pass);
   return pass.run->is_nested() ? std::move(cursor)

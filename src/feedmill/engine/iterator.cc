@@ -1,5 +1,6 @@
 #include "feedmill/engine/iterator.h"
 
+#include "feedmill/engine/epochs.h"
 #include "feedmill/engine/node.h"
 #include "feedmill/engine/run.h"
 #include "feedmill/engine/stages.h"
@@ -9,37 +10,19 @@
 namespace feedmill {
 namespace {
 
-std::vector<uint64_t> seeds_drawn_at_build(const Node& last) {
-  std::vector<uint64_t> seeds;
-  last.for_each([&](const Node& node) {
-    for (const Seed& seed : node.op.seeds) {
-      if (seed.was_drawn) seeds.push_back(seed.value);
+/// Plans each element alone, and makes only the stride's.
+Producer strided_tasks(std::shared_ptr<Cursor> cursor, int64_t position, Stride stride) {
+  return [=, next = position +
+                    stride.offset](int64_t /*rows*/) mutable -> Poll<std::shared_ptr<Task>> {
+    while (true) {
+      Poll<Chunk> chunk = cursor->next(std::max<int64_t>(next - position, 1));
+      if (!chunk) return chunk.reason();
+      position += chunk->rows;
+      if (position <= next) continue;
+      next += stride.step;
+      return {std::make_shared<BlockTask>(std::move(*chunk))};
     }
-  });
-  return seeds;
-}
-
-/// Also moves the dataset on to the epoch after, with the same seeds.
-State starting_state(const Dataset& dataset, const IteratorOptions& options) {
-  State state;
-  const std::vector<uint64_t> own_seeds = seeds_drawn_at_build(dataset.node());
-  if (options.state) {
-    state = decode_state(*options.state, dataset);
-    if (state.drawn_seeds.size() != own_seeds.size()) throw data_error("the state lacks a seed");
-    if (options.epoch.value_or(state.epoch) != state.epoch) {
-      throw argument_error("epoch is {}, but the state is in epoch {}", *options.epoch,
-                           state.epoch);
-    }
-  }
-  Node::Start& next = dataset.node().next_start;
-  const std::lock_guard lock(next.mutex);
-  if (!options.state)
-    state = {options.epoch.value_or(next.epoch), next.drawn_seeds.value_or(own_seeds)};
-  if (!options.peek) {
-    next.epoch = state.epoch + 1;
-    next.drawn_seeds = state.drawn_seeds;
-  }
-  return state;
+  };
 }
 
 }  // namespace
@@ -47,11 +30,20 @@ State starting_state(const Dataset& dataset, const IteratorOptions& options) {
 class Iterator::Reader {
  public:
   Reader(const Dataset& dataset, const IteratorOptions& options)
-      : state_(starting_state(dataset, options)),
+      : state_(take_start(dataset, options)),
         run_(std::make_shared<Run>(dataset, state_.drawn_seeds, options.peek)),
-        patience_(options.patience) {
-    const Pass pass{run_, state_.epoch,   state_.next, options.peek ? 1 : kNoLimit,
-                    {},   &dataset.node()};
+        patience_(options.patience),
+        peeks_(options.peek) {
+    const Stride stride = options.stride;
+    if (stride.offset < 0 || stride.step < 1)
+      throw argument_error("a stride's offset is 0 or more, and its step 1 or more");
+    if (options.trace)
+      dataset.node().for_each([&](const Node& node) { run_->meter_of(node)->is_traced = true; });
+    const Pass pass{
+        run_,        state_.epoch,
+        state_.next, options.peek ? 1 : kNoLimit,
+        {},          &dataset.node(),
+        0,           {checked_add(state_.next.position, stride.offset), 1, stride.step}};
     CursorPtr cursor = dataset.open(pass);
     if (options.exclusive_memory) {
       cursor = mapped_cursor(pass, std::move(cursor), [](Block block, int64_t /*position*/) {
@@ -59,9 +51,12 @@ class Iterator::Reader {
         return block;
       });
     }
-    window_ = std::make_unique<Window>(run_->executor(),
-                                       tasks_from<BlockTask>(std::move(cursor), kNoLimit),
-                                       WindowOptions{.priority = 2 * Dataset::kMaxDepth});
+    window_ = std::make_unique<Window>(
+        run_->executor(),
+        stride.step == 1 && stride.offset == 0
+            ? tasks_from<BlockTask>(std::move(cursor), kNoLimit)
+            : strided_tasks(std::move(cursor), state_.next.position, stride),
+        WindowOptions{.priority = 2 * Dataset::kMaxDepth});
     run_->executor()->notify();
   }
 
@@ -78,6 +73,7 @@ class Iterator::Reader {
       if (task.is_pending()) return NoValue::pending;
       if (task.is_end()) {
         ended_ = true;
+        if (!peeks_) finish_epoch(run_->dataset(), state_.epoch);
         end_time_ = Clock::now();
         window_.reset();
         run_->session().close();
@@ -87,7 +83,7 @@ class Iterator::Reader {
       state_.next = std::move((*task)->chunk.start);
       row_ = 0;
     }
-    ++state_.next.position;
+    if (++state_.next.position == count_ && !peeks_) finish_epoch(run_->dataset(), state_.epoch);
     Element element = block_.element(row_++);
     if (row_ == block_.rows) block_ = {.rows = row_};  // The consumer may now be the only owner.
     return element;
@@ -147,6 +143,8 @@ class Iterator::Reader {
   State state_;
   const std::shared_ptr<Run> run_;
   const std::optional<std::chrono::milliseconds> patience_;
+  const bool peeks_;
+  const int64_t count_ = run_->dataset().count().at_hand();
   std::mutex mutex_;
   std::unique_ptr<Window> window_;
   Block block_;

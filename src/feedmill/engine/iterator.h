@@ -15,6 +15,13 @@ namespace feedmill {
 class Dataset;
 class ElementIterator;
 
+/// Every `step`th element, after passing over `offset`. The others are not made, where that can be
+/// spared.
+struct Stride {
+  int64_t offset = 0;
+  int64_t step = 1;
+};
+
 struct IteratorOptions {
   /// By default, the dataset's next epoch. Either way, the dataset counts on from this one.
   std::optional<uint64_t> epoch = {};
@@ -28,6 +35,9 @@ struct IteratorOptions {
   /// How long closing waits for user code that is still running. By default, until it returns,
   /// since it may refer to things that the caller is about to destroy.
   std::optional<std::chrono::milliseconds> patience = {};
+  /// For copies of one iterator, with the same seeds, that share its elements out.
+  Stride stride = {};
+  bool trace = false;  ///< Keep when each stage ran, for StageStats::spans.
 };
 
 /// One epoch of a dataset, read ahead on the thread pool. Safe from many threads.

@@ -42,7 +42,7 @@ struct Operator {
   int64_t min_threads = 1;      ///< The default number of threads is raised to this.
   Options options = {};
   std::vector<StoreUse> store_uses = {};
-  std::function<CursorPtr(const Pass& pass)> open;
+  std::function<CursorPtr(const Pass& pass)> open = {};
 
   // What plans, refusals and statistics read.
   bool fuses = false;          ///< It runs in its input's tasks.
@@ -54,6 +54,9 @@ struct Operator {
   bool nests = false;          ///< It runs other datasets, and its seed is for those.
   bool needs_version = false;  ///< Its arguments do not tell what its user code does.
   bool regroups = false;       ///< Its elements are not those of its input, or made of one each.
+  bool passes_share =
+      false;  ///< The Pass::share that it gives its input holds there. Else it is cleared.
+  bool takes_share = false;    ///< It gives each of several processes other elements.
   bool ends_pipeline = false;  ///< Only tuning may follow it.
   int64_t batch_size = 0;      ///< If it makes batches: their size, or kUnknown if that varies.
   /// The input's fields that it needs to give those of its own. If absent, all. An operator that
@@ -87,6 +90,7 @@ struct Node {
     std::mutex mutex;
     uint64_t epoch = 0;
     std::optional<std::vector<uint64_t>> drawn_seeds;
+    bool is_after_unfinished = false;
   };
   mutable Start next_start = {};
 

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "feedmill/engine/checkpoint.h"
+#include "feedmill/engine/share.h"
 #include "feedmill/runtime/integers.h"
 #include "feedmill/runtime/window.h"
 
@@ -31,6 +32,8 @@ struct Pass {
   const Node* node = nullptr;                       ///< The operator that is being opened.
   /// How far `from` may lie past the end, since it was worked out from a batch that may be short.
   int64_t overshoot = 0;
+  /// Other elements may fail with `left_out()`, to spare the work.
+  Share share = {};
 
   /// The pass for the input of an operator that makes anchors.
   Pass restarted_input() const { return {run, epoch, from.input()}; }

@@ -47,7 +47,7 @@ std::vector<StageStats> stage_stats_of(const Run& run) {
     const std::lock_guard lock(meter.mutex);
     stages.push_back({node.op.name, meter.rows, meter.bytes,
                       (static_cast<double>(meter.busy_nanoseconds) - blocked) / 1e9, blocked / 1e9,
-                      meter.skipped_errors, meter.first_skipped_error});
+                      meter.skipped_errors, meter.first_skipped_error, meter.spans});
   });
   return stages;
 }

@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "feedmill/runtime/meter.h"
+
 namespace feedmill {
 
 /// What one operator has done for an iterator, with what it has read ahead.
@@ -15,6 +17,7 @@ struct StageStats {
   double wait_seconds;  ///< In user code or on files, and not on a CPU.
   int64_t skipped_errors;
   std::string first_skipped_error;
+  std::vector<Span> spans;
 };
 
 struct Stats {

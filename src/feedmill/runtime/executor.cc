@@ -155,7 +155,7 @@ void Executor::produce_and_run(WindowState& window, Lock& lock) {
   slot.done = true;
   slot.error = error;
   charge(bytes);
-  pacer.record(task.rows(), bytes, elapsed);
+  pacer.record(task.rows(), bytes, elapsed, window.options.task_scale);
   announce();
 }
 

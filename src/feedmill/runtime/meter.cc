@@ -1,11 +1,15 @@
 #include "feedmill/runtime/meter.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <ctime>
 #include <utility>
 
 namespace feedmill {
 namespace {
+
+constexpr size_t kMostSpans = 100'000;
 
 thread_local Meter::Scope* innermost = nullptr;
 
@@ -30,6 +34,10 @@ Meter::Scope::~Scope() {
   innermost = outer_;
   if (outer_ != nullptr) outer_->inner_ += elapsed;
   if (meter_ == nullptr) return;
+  if (meter_->is_traced) {
+    const std::lock_guard lock(meter_->mutex);
+    if (meter_->spans.size() < kMostSpans) meter_->spans.push_back({gettid(), started_, elapsed});
+  }
   meter_->busy_nanoseconds.fetch_add(elapsed - inner_, std::memory_order_relaxed);
   if (cpu_at_start_ >= 0)
     meter_->blocked_nanoseconds += std::clamp<int64_t>(elapsed - cpu, 0, elapsed - inner_);

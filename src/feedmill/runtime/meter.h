@@ -4,8 +4,16 @@
 #include <cstdint>
 #include <mutex>
 #include <string>
+#include <vector>
 
 namespace feedmill {
+
+/// When a thread worked for a stage, in nanoseconds of the monotonic clock.
+struct Span {
+  int64_t thread;
+  int64_t start;
+  int64_t length;
+};
 
 /// What one stage of a running pipeline has done so far. Safe from many threads.
 struct Meter {
@@ -31,7 +39,10 @@ struct Meter {
   std::atomic<int64_t> busy_nanoseconds = 0;
   std::atomic<int64_t> blocked_nanoseconds = 0;  ///< A part of those that were busy.
 
-  std::mutex mutex;  ///< For the two below.
+  bool is_traced = false;  ///< Set before any work.
+
+  std::mutex mutex;         ///< For those below.
+  std::vector<Span> spans;  ///< The first 100,000, if it is traced.
   int64_t skipped_errors = 0;
   std::string first_skipped_error;
 };

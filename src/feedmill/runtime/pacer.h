@@ -17,11 +17,12 @@ class Pacer {
     return static_cast<int64_t>(bytes_per_row_ * static_cast<double>(rows));
   }
 
-  void record(int64_t rows, int64_t bytes, std::chrono::nanoseconds elapsed) {
+  void record(int64_t rows, int64_t bytes, std::chrono::nanoseconds elapsed, double scale = 1) {
     const auto count = static_cast<double>(rows);
     bytes_per_row_ = static_cast<double>(bytes) / count;
-    const double by_time = kTargetNanoseconds * count / static_cast<double>(elapsed.count() + 1);
-    const double by_size = kTargetBytes / (bytes_per_row_ + 1);
+    const double by_time =
+        scale * kTargetNanoseconds * count / static_cast<double>(elapsed.count() + 1);
+    const double by_size = std::min(scale, 4.0) * kTargetBytes / (bytes_per_row_ + 1);
     const double by_growth = std::max(4 * count, static_cast<double>(rows_));
     rows_ = static_cast<int64_t>(std::max(std::min({by_time, by_size, by_growth}), 1.0));
   }

@@ -31,6 +31,7 @@ struct WindowOptions {
   int priority = 0;                ///< Higher runs first; downstream windows have higher ones.
   int64_t max_running = kNoLimit;  ///< With 1, tasks run one at a time, in order.
   int64_t rows_ahead = 0;          ///< Keep this many rows ready, if the budget allows.
+  int task_scale = 1;  ///< Tasks may take so many times the usual, if starting one costs much.
   std::shared_ptr<Pacer> pacer = {};
   std::shared_ptr<Meter> meter = {};  ///< Is charged for the producer and the tasks.
 };

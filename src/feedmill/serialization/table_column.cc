@@ -143,7 +143,8 @@ Column TableColumn::operator()(Tree found, const std::vector<int64_t>& nulls) co
   return fixed_rows(lists, found.values, feature_,
                     [&](int64_t row) { return lists.count(row) == 0; });
 } catch (Error& error) {
-  if (!path_.empty()) error.add_context("column " + quote(path_)); throw;
+  if (!path_.empty()) error.add_context("column " + quote(path_));
+  throw;
 }
 
 const Value* default_for(std::string path, const Defaults& defaults) {

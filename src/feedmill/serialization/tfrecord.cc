@@ -4,6 +4,7 @@
 
 #include <bit>
 
+#include "feedmill/io/decompress.h"
 #include "feedmill/runtime/error.h"
 #include "feedmill/serialization/content.h"
 #include "feedmill/tensor/array_builder.h"
@@ -76,6 +77,10 @@ class TFRecordCutter : public Cutter {
 bool starts_like_tfrecord(std::string_view head) {
   return std::ssize(head) >= kHeaderBytes && masked_checksum(head.substr(0, kLengthBytes)) ==
                                                  number_at<uint32_t>(head.data() + kLengthBytes);
+}
+
+bool is_plain_tfrecord(std::string_view head) {
+  return starts_like_tfrecord(head) || is_plain_text(head);
 }
 
 std::unique_ptr<Cutter> tfrecord_cutter(int64_t max_record_bytes) {

@@ -11,6 +11,9 @@ inline constexpr int64_t kDefaultMaxRecordBytes = int64_t{1} << 30;
 /// Whether the bytes start with a length and its checksum.
 bool starts_like_tfrecord(std::string_view head);
 
+/// As IsPlain. Text counts, so that it is refused as that.
+bool is_plain_tfrecord(std::string_view head);
+
 /// Verifies the checksums of the lengths.
 std::unique_ptr<Cutter> tfrecord_cutter(int64_t max_record_bytes);
 

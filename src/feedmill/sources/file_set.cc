@@ -68,8 +68,7 @@ Dataset files_of(const Dataset& names, const std::shared_ptr<const FileFormat>& 
   return interleaving({.name = format->name,
                        .arguments = format->arguments,
                        .inputs = {names},
-                       .signature = std::make_shared<Signature>(format->spec),
-                       .open = {}},
+                       .signature = std::make_shared<Signature>(format->spec)},
                       open, cycle_length, 1);
 }
 

@@ -12,16 +12,14 @@ Dataset TFRecordDataset(const Filenames& filenames, const TFRecordOptions& optio
       std::make_shared<const Decoder>([](const Array& framed, WantedFields) -> Columns {
         return DenseColumn::scalars(unframe_tfrecords(framed));
       });
-  const auto is_plain = [](std::string_view head) {
-    return starts_like_tfrecord(head) || is_plain_text(head);
-  };
+
   const auto start = [=](RecordReader&) {
     return FileStart{tfrecord_cutter(options.max_record_bytes), decoder};
   };
   return with_context(name, [&] {
     expect_at_least(options.max_record_bytes, 0, "max_record_bytes");
     return FileSet(filenames, reading)
-        .read({name, "", Spec::dense(DType::string, {}), {.is_plain = is_plain}, start});
+        .read({name, "", Spec::dense(DType::string, {}), {.is_plain = is_plain_tfrecord}, start});
   });
 }
 

@@ -12,6 +12,7 @@ namespace {
 
 // Bounds how far one task overshoots when rows suddenly get slow or large.
 constexpr int64_t kMaxRowsPerTask = 1024;
+constexpr int kScaleOfSentBlocks = 32;
 
 struct Callee {
   ElementFunction function;
@@ -46,8 +47,9 @@ struct CallTask : Task {
     const Executor& executor = *pass.run->executor();
     const Meter::Scope charged(pass.meter().get(), /*may_block=*/true);
     run_in(callee.options.scope, [&] {
+      const ElementFunction function = callee.options.start_block ? start_block() : callee.function;
       for (int64_t row = 0; row < input.rows && !executor.is_cancelled(); ++row) {
-        call(row, outcomes[row]);
+        call(function, row, outcomes[row]);
         bytes += outcomes[row].element.nbytes();
         finished.store(row + 1, std::memory_order_release);
       }
@@ -55,10 +57,24 @@ struct CallTask : Task {
     return bytes;
   }
 
-  void call(int64_t row, Outcome& outcome) const {
-    if (!input.failures.empty()) outcome.error = input.error_at(row);
+  /// Why there is no call for a row, or null.
+  std::exception_ptr excuse(int64_t row) const {
+    const std::exception_ptr error = input.failures.empty() ? nullptr : input.error_at(row);
+    return error || pass.share.contains(chunk.start.position + row) ? error : left_out();
+  }
+
+  ElementFunction start_block() const {
+    std::vector<Element> elements;
+    for (int64_t row = 0; row < input.rows; ++row) {
+      if (!excuse(row)) elements.push_back(input.element(row));
+    }
+    return elements.empty() ? nullptr : callee.options.start_block(elements);
+  }
+
+  void call(const ElementFunction& function, int64_t row, Outcome& outcome) const {
+    outcome.error = excuse(row);
     try {
-      if (!outcome.error) outcome.element = callee.function(input.element(row));
+      if (!outcome.error) outcome.element = function(input.element(row));
     } catch (...) {
       outcome.error =
           blame_current_exception(pass, chunk.start.position + row, input.origin_at(row));
@@ -120,6 +136,7 @@ class CallCursor : public Cursor {
 CursorPtr open_calls(const Pass& pass, const Dataset& input, const Callee& callee) {
   CursorPtr cursor = input.open(pass);
   WindowOptions options = pass.window_options(1);
+  if (callee.options.start_block) options.task_scale = kScaleOfSentBlocks;
   if (callee.options.num_parallel_calls != autotune) {
     // The limit is on the calls alone, so the stages before get tasks of their own.
     cursor = read_ahead_cursor(pass, std::move(cursor), pass.window_options(0));
@@ -152,6 +169,7 @@ Dataset call_stage(const std::string& name, const Dataset& input, ElementFunctio
       .open = [=](const Pass& pass) { return open_calls(pass, input, *callee); },
       .is_helper = keep != Keep::result,
       .needs_version = options.version.empty(),
+      .passes_share = true,
   };
   if (keep == Keep::input_and_result) {
     op.spec = [signature](const ElementSpec& spec) -> std::optional<ElementSpec> {

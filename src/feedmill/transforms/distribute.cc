@@ -37,13 +37,22 @@ Block filled_up(const Block& batch, int64_t size, bool is_real) {
   return {1, Columns::tuple({full, DenseColumn{Layout::uniform(1, {total}), is_valid}})};
 }
 
-Pass input_pass(const Pass& pass, int64_t world_size) {
+Pass input_pass(const Pass& pass, const Dealing& dealing) {
+  const int64_t world_size = dealing.world_size;
   const auto round = pass.from.fields<Round>();
   const int64_t steps = pass.from.position - pass.from.restart_position();
   const int64_t saved_size = pass.from.anchor ? round.world_size : world_size;
   Pass own = pass.restarted_input();
   own.from.position = checked_add(round.first, checked_multiply(steps, saved_size));
   own.overshoot = saved_size;
+  // Padding takes another rank's element in the last round, so it must be known where that is.
+  const int64_t all = pass.node->op.inputs[0].count().at_hand();
+  const bool pads = dealing.remainder == Remainder::pad && all != kInfiniteCardinality;
+  const Share rounds =
+      (pass.share.count == 1 ? pass.share : Share()).moved(-pass.from.position).of_rows(world_size);
+  own.share = {rounds.first + own.from.position + dealing.rank, 1,
+               std::max(rounds.period, world_size),
+               pads ? std::max<int64_t>(all - world_size, 0) : kNoLimit};
   return own;
 }
 
@@ -52,8 +61,7 @@ class DealingCursor : public Cursor {
   DealingCursor(const Pass& pass, const Dataset& input, const Dealing& dealing)
       : Cursor(pass),
         dealing_(dealing),
-        input_(input.open(input_pass(pass, dealing.world_size)),
-               input_pass(pass, dealing.world_size).from) {}
+        input_(input.open(input_pass(pass, dealing)), input_pass(pass, dealing).from) {}
 
  private:
   Poll<Chunk> produce(int64_t max_rows) override {
@@ -89,7 +97,8 @@ class DealingCursor : public Cursor {
     const bool is_real = dealing_.rank < std::ssize(round);
     if (dealing_.remainder == Remainder::drop && std::ssize(round) < dealing_.world_size) {
       for (const Piece& piece : round) {  // Dropping them must not turn an error into an end.
-        if (Block block = piece.make(); !block.failures.empty()) return [block] { return block; };
+        if (const auto error = first_real_failure(piece.make()))
+          return [error] { return Block::failed(error); };
       }
       return {};
     }
@@ -150,6 +159,7 @@ Transform distribute(int64_t rank, int64_t world_size, Remainder remainder) {
         .open =
             [=](const Pass& pass) { return std::make_unique<DealingCursor>(pass, input, dealing); },
         .fuses = true,
+        .takes_share = true,
         .ends_pipeline = true,
         .demands = demands,
     });

@@ -61,6 +61,7 @@ Transform editing(const std::string& name, const Edits& edits) {
               return mapped_cursor(pass, input.open(pass), std::bind_front(edit, pass));
             },
         .fuses = true,
+        .passes_share = true,
         .fields_read = fields_read,
     });
   };

@@ -31,6 +31,7 @@ Transform enumerate(int64_t start) {
               return mapped_cursor(pass, input.open(pass), std::bind_front(number, pass));
             },
         .fuses = true,
+        .passes_share = true,
     });
   };
 }

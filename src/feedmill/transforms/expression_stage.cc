@@ -108,6 +108,7 @@ Dataset expression_stage(std::string name, const Dataset& input, const Expr& exp
       .fuses = true,
       .is_helper = keep != Keep::result,
       .needs_version = program->reads_files(),
+      .passes_share = true,
   };
   // Only where inference has checked the whole expression, and leaving a part out has no effect.
   const auto& given = input.node().static_spec;

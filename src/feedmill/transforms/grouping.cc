@@ -18,6 +18,7 @@ Pass input_pass(Pass pass, int64_t size) {
   pass.from.position = saturating_multiply(pass.from.position, size);
   pass.overshoot = saturating_multiply(std::min(pass.overshoot, kNoLimit - 1) + 1, size) - 1;
   pass.end = saturating_multiply(pass.end, size);
+  pass.share = pass.share.of_rows(size);
   return pass;
 }
 
@@ -72,9 +73,9 @@ class GroupingCursor : public Cursor {
   Poll<Chunk> error_in_remainder() {
     if (held_rows_ == 0) return NoValue::end;
     std::vector<Chunk> chunks = release(held_rows_);
-    const Block remainder = make_all(chunks);
-    if (remainder.failures.empty()) return NoValue::end;
-    return Chunk::of(Block::failed(remainder.failures[0].error), chunks[0].start);
+    const std::exception_ptr error = first_real_failure(make_all(chunks));
+    if (!error) return NoValue::end;
+    return Chunk::of(Block::failed(error), chunks[0].start);
   }
 
   const Grouping& grouping_;
@@ -103,6 +104,7 @@ Dataset grouped(const Dataset& input, Grouping grouping) {
       .open =
           [=](const Pass& pass) { return std::make_unique<GroupingCursor>(pass, input, *shared); },
       .fuses = true,
+      .passes_share = true,
       .batch_size = size,
       .fields_read = shared->treats_fields_alike ? same_fields : nullptr,
   });

@@ -21,11 +21,9 @@ Dataset flattened(std::string name, const Dataset& datasets, int64_t cycle_lengt
       spec && *spec != ElementSpec(Spec::dense(DType::variant, {}))) {
     throw type_error("{}: expected a dataset, but got {}", name, to_string(*spec));
   }
-  return interleaving({.name = std::move(name),
-                       .inputs = {datasets},
-                       .signature = std::make_shared<Signature>(),
-                       .open = {}},
-                      as_dataset, cycle_length, block_length);
+  return interleaving(
+      {.name = std::move(name), .inputs = {datasets}, .signature = std::make_shared<Signature>()},
+      as_dataset, cycle_length, block_length);
 }
 
 Dataset datasets_of(const std::string& name, const Dataset& input, ElementFunction function,

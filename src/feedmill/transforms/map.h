@@ -21,6 +21,9 @@ struct CallOptions {
   CallScope scope = {};
   /// For `map`: the function gets batches of this size, and its results are unbatched.
   std::optional<int64_t> batch_size = {};
+  /// For work that is sent elsewhere. It gets each block's elements at once, must not throw, and
+  /// gives the function that is then called on each in turn.
+  std::function<ElementFunction(std::span<const Element>)> start_block = {};
 };
 
 /// Replaces each element by the expression's result, computed on whole blocks and in parallel.

@@ -52,8 +52,14 @@ class RepeatCursor : public Cursor {
     const uint64_t passes_per_epoch = count_ == kForever ? uint64_t{1} << 32 : count_;
     const Checkpoint start = std::exchange(start_, {});
     const int64_t wanted = std::min(pass().end - position(), kNoLimit - start.position);
-    cursor_ = input_.open({pass().run, pass().epoch * passes_per_epoch + progress_.finished_passes,
-                           start, start.position + wanted});
+    cursor_ = input_.open({pass().run,
+                           pass().epoch * passes_per_epoch + progress_.finished_passes,
+                           start,
+                           start.position + wanted,
+                           {},
+                           nullptr,
+                           0,
+                           pass().share.moved(start.position - position())});
     is_empty_ = start.position == 0;
   }
 
@@ -107,6 +113,7 @@ Transform repeat(int64_t count) {
         },
         .fuses = true,
         .mixes_epochs = true,
+        .passes_share = true,
         .fields_read = same_fields,
     });
   };

@@ -23,9 +23,13 @@ Transform shard(int64_t num_shards, int64_t index) {
     const auto to_indices = [=](std::span<int64_t> positions) {
       for (int64_t& position : positions) position = position * num_shards + index;
     };
-    const auto own_rows = [=](Block block, int64_t position) {
-      return share_of(std::move(block),
-                      [&](int64_t row) { return (position + row) % num_shards == index; });
+    const auto own_rows = [=](const Block& block, int64_t position) {
+      // A failure may stand for the rest of a file, so every share hears of it.
+      const auto is_kept = [&](int64_t row) {
+        const std::exception_ptr error = block.failures.empty() ? nullptr : block.error_at(row);
+        return (position + row) % num_shards == index || (error && error != left_out());
+      };
+      return select_rows(block, is_kept);
     };
     return Dataset({
         .name = "shard",
@@ -35,12 +39,16 @@ Transform shard(int64_t num_shards, int64_t index) {
         .indexable = input.may_be_indexable(),
         .open =
             [=](const Pass& pass) {
+              Pass in_order = pass.restarted_input();
+              in_order.share = {index, 1, num_shards};
               return by_index || pass.selection
                          ? input.open(pass.selecting({own.find_out(), to_indices}))
-                         : reshaping_cursor(pass, input.open(pass.restarted_input()), own_rows);
+                         : reshaping_cursor(pass, input.open(in_order), own_rows);
             },
         .fuses = by_index,
         .picks_indices = by_index,
+        .passes_share = true,
+        .takes_share = true,
         .fields_read = same_fields,
         .demands = demands,
     });

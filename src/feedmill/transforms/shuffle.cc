@@ -55,6 +55,7 @@ Transform shuffle(const ShuffleOptions& options) {
         .open = [=](const Pass& pass) { return open_shuffled(pass, input, options); },
         .fuses = !options.buffer_size,
         .picks_indices = !options.buffer_size,
+        .passes_share = true,
         .fields_read = same_fields,
     });
   };

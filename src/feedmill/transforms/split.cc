@@ -80,6 +80,7 @@ std::vector<Dataset> split(const Dataset& input, const std::vector<double>& frac
                      },
                  .fuses = indexable,
                  .picks_indices = indexable,
+                 .passes_share = true,
                  .fields_read = same_fields,
                  .demands = check_same_in_every_epoch});
   }

@@ -31,6 +31,7 @@ Transform take(int64_t count) {
               return input.open(std::move(pass));
             },
         .fuses = true,
+        .passes_share = true,
         .fields_read = same_fields,
     });
   };

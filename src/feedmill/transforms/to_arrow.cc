@@ -2,8 +2,8 @@
 
 #include <cerrno>
 
+#include "feedmill/engine/epochs.h"
 #include "feedmill/engine/node.h"
-#include "feedmill/engine/signature.h"
 #include "feedmill/ops/array/stack.h"
 #include "feedmill/serialization/arrow_export.h"
 #include "feedmill/sources/in_memory.h"
@@ -49,13 +49,6 @@ struct Stream {
   std::string message = {};
 };
 
-/// Epochs count on the dataset, and not on the batches that are made of it for one stream.
-uint64_t take_epoch(const Dataset& dataset) {
-  Node::Start& next = dataset.node().next_start;
-  const std::lock_guard lock(next.mutex);
-  return next.epoch++;
-}
-
 }  // namespace
 
 ArrowArrayStream to_arrow(const Dataset& dataset, const ToArrowOptions& options) {
@@ -64,8 +57,11 @@ ArrowArrayStream to_arrow(const Dataset& dataset, const ToArrowOptions& options)
     const ElementSpec spec = dataset.element_spec();
     const ArrowExporter exporter(is_batched ? unstacked_spec(spec) : spec, options.as_text);
     ToArrowOptions own = options;
-    if (!is_batched && !own.iterator.epoch && !own.iterator.state)
-      own.iterator.epoch = take_epoch(dataset);
+    // Epochs count on the dataset, and not on the batches that are made of it for one stream.
+    if (!is_batched && !own.iterator.state)
+      set_next_epoch(
+          dataset,
+          own.iterator.epoch.emplace(options.iterator.epoch.value_or(next_epoch(dataset))) + 1);
     return {Stream::get_schema, Stream::get_next,
             [](ArrowArrayStream* stream) { return Stream::of(stream).message.c_str(); },
             [](ArrowArrayStream* stream) {

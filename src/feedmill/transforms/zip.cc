@@ -148,6 +148,7 @@ Dataset zip(const Nest<Dataset>& datasets, const ZipOptions& options) {
           },
       .fuses = true,
       .streams = options.strict && cardinality.at_hand() == kUnknownCardinality,
+      .passes_share = true,
   });
 }
 
