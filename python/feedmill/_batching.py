@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack
 
 from ._core import to_int
 from ._pipeline import Pipeline, choice, held, ints, optional_int, ported
+from ._recipes import recorded
 from ._transforms import MAX_WAIT
 
 if TYPE_CHECKING:
@@ -28,6 +29,7 @@ def _padding(shapes: object, values: object, options: PaddingOptions) -> tuple[o
     return shapes, values, *map(options.get, names)
 
 
+@recorded
 class Batching(Pipeline):
     @ported
     def batch(

@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import operator
 import os
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
@@ -15,23 +16,43 @@ from ._dtypes import DTypeLike, to_core
 from ._extras import optional
 from ._features import Columns
 from ._iterator import Iterator
+from ._nests import leaves
 from ._pipeline import AUTOTUNE, Path, Pipeline, label, native, optional_int, ported
+from ._recipes import Recipe, recorded, self_recorded
 from ._remote import StorageOptions, path_list, remote_for
 from ._sparse_tensor import SparseTensor
 from ._specs import dense_specs
+from ._static_shapes import static_shapes
 from ._transforms import Transforms
 
 INFINITE_CARDINALITY = -1
 UNKNOWN_CARDINALITY = -2
 
 
-def _leaves(nest: object) -> tuple[object, ...]:
-    parts = (
-        nest.values() if isinstance(nest, Mapping) else nest if isinstance(nest, tuple) else None
-    )
-    return (nest,) if parts is None else tuple(leaf for part in parts for leaf in _leaves(part))
+def _in_memory(name: str, made: tuple[_core.Dataset, _core.Snapshot]) -> "Dataset":
+    """Its recipe has the source's own copy, since the caller's arrays may change."""
+    dataset = Dataset(made[0])
+    dataset._recipe = Recipe(name, (_Pickled(made[1]),), {})
+    return dataset
 
 
+class _Pickled:
+    """Comes back from pickling as the snapshot's value."""
+
+    def __init__(self, snapshot: _core.Snapshot) -> None:
+        self._snapshot = snapshot
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return operator.getitem, ((self._snapshot.value(),), 0)
+
+
+def _unpickled(recipe: Recipe, state: bytes) -> "Dataset":
+    dataset = recipe.make(Dataset)
+    dataset._pipeline.adopt_state(state)
+    return dataset
+
+
+@recorded
 class Dataset(Transforms, Batching):
     """A recipe for a sequence of elements: values, alone or in nested tuples and dicts.
 
@@ -48,21 +69,24 @@ class Dataset(Transforms, Batching):
         return Dataset(_core.range(numbers.start, numbers.stop, numbers.step, to_core(output_type)))
 
     @staticmethod
+    @self_recorded
     @ported
     def from_tensors(tensors: object) -> "Dataset":
         """One element. Arrays are copied, unless they are read-only or memory maps."""
-        return Dataset(_core.from_tensors(tensors))
+        return _in_memory("from_tensors", _core.from_tensors(tensors))
 
     @staticmethod
+    @self_recorded
     @ported
     def from_tensor_slices(tensors: object) -> "Dataset":
         """The slices of dense, sparse and ragged values along their first dimension.
 
         Arrays are copied, unless they are read-only or memory maps.
         """
-        return Dataset(_core.from_tensor_slices(tensors))
+        return _in_memory("from_tensor_slices", _core.from_tensor_slices(tensors))
 
     @staticmethod
+    @self_recorded
     @ported
     def from_sparse_tensor_slices(sparse_tensor: SparseTensor) -> "Dataset":
         """The slices along the first dimension, each as `(indices, values, dense_shape)`."""
@@ -71,7 +95,9 @@ class Dataset(Transforms, Batching):
                 "from_sparse_tensor_slices: sparse_tensor must be a SparseTensor, "
                 f"not {type(sparse_tensor).__name__}"
             )
-        return Dataset(_core.from_sparse_tensor_slices(sparse_tensor))
+        return _in_memory(
+            "from_sparse_tensor_slices", _core.from_sparse_tensor_slices(sparse_tensor)
+        )
 
     @staticmethod
     @ported
@@ -136,7 +162,7 @@ class Dataset(Transforms, Batching):
         elif args:
             raise TypeError("zip: give the datasets as arguments or by keyword, not both")
         datasets = tuple(datasets) if isinstance(datasets, list) else datasets
-        return Dataset(_core.zip(datasets, bool(strict)), _leaves(datasets))
+        return Dataset(_core.zip(datasets, bool(strict)), leaves(datasets))
 
     @staticmethod
     def sample_from_datasets(
@@ -253,6 +279,7 @@ class Dataset(Transforms, Batching):
         with self._then(writing).iterator() as iterator, _progress.watching(task, state):
             next(iterator, None)
 
+    @self_recorded
     def apply(self, transformation_func: Callable[["Dataset"], "Dataset"]) -> "Dataset":
         """`transformation_func(self)`."""
         result = transformation_func(self)
@@ -263,6 +290,15 @@ class Dataset(Transforms, Batching):
     def prefetch(self, buffer_size: int = AUTOTUNE) -> "Dataset":
         """Keeps at least this many elements ready. Every pipeline reads ahead without it."""
         return self._then(self._pipeline.prefetch(to_int(buffer_size, "buffer_size")))
+
+    def static_shapes(self, max_values: int | Mapping[str, int]) -> "Dataset":
+        """Batches of dense arrays with one shape each, so that a compiler needs to see only one.
+
+        A sparse component becomes a dict of `indices` and `values`, and a ragged one a dict of
+        `values` and `segment_ids`. Those are filled up to `max_values`, which may be a dict by
+        field; the filling has zeros, in the row after the last. More values are an error.
+        """
+        return self.map(static_shapes(self.element_spec, max_values))
 
     def with_options(
         self,
@@ -310,6 +346,27 @@ class Dataset(Transforms, Batching):
         """The first elements of epoch 0. Starts no epoch."""
         with self.take(count).iterator() as elements:
             return [*elements]
+
+    def to_torch(self, *, sparse: str = "coo", ragged: str = "jagged", device: Any = None) -> Any:
+        """An IterableDataset of tensors that share the batches' memory, with `state_dict`.
+
+        `sparse` is "coo", "csr" or "offsets", and `ragged` is "jagged" or "offsets", which gives
+        the two arguments of an EmbeddingBag. With `device`, batches are copied there ahead of need.
+        """
+        return optional("feedmill._torch", "torch").TorchDataset(self, sparse, ragged, device)
+
+    def to_keras(self) -> Any:
+        """For Keras's `fit`, `evaluate` and `predict`: a new epoch in each of theirs."""
+        return optional("feedmill._keras", "keras").KerasDataset(self)
+
+    def to_ray(self, num_shards: int | None = None, *, as_text: bool = False) -> Any:
+        """A Ray Dataset of the next epoch's rows, as `to_arrow` gives them, in any order.
+
+        Each shard is a Ray task, which reads its files by the same paths.
+        """
+        shards = optional("feedmill._ray", "ray").Shards(self, bool(as_text))
+        self._pipeline.set_next_epoch(self._pipeline.next_epoch() + 1)
+        return optional("ray.data", "ray").read_datasource(shards, override_num_blocks=num_shards)
 
     def to_arrow(
         self, *, batched: bool | None = None, batch_size: int = 1024, as_text: bool = False
@@ -373,6 +430,17 @@ class Dataset(Transforms, Batching):
             state = "infinite" if count == INFINITE_CARDINALITY else "unknown until it has run"
             raise TypeError(f"the dataset's length is {state}")
         return count
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """The copy is built anew, with the same seeds and the same next epoch."""
+        if self._recipe is None:
+            raise TypeError("a window cannot be pickled; pickle the pipeline that makes it")
+        return _unpickled, (self._recipe, self._pipeline.start_state(self._pipeline.next_epoch()))
+
+    def __copy__(self) -> "Dataset":
+        copy = self._then(self._pipeline)
+        copy._recipe = self._recipe
+        return copy
 
     def __bool__(self) -> bool:
         return True

@@ -42,7 +42,7 @@ class Expr(RaggedMembers, SparseMembers):
         raise _not_a_value("be part of an array")
 
     def __reduce__(self) -> tuple[object, ...]:
-        return _decoded, (self._node.encode(),)
+        return _decoded, (_core.Expr.encode(self),)
 
     def __repr__(self) -> str:
         return "<feedmill expression>"

@@ -9,6 +9,7 @@ from ._dataset import Dataset
 from ._dtypes import DTypeLike, to_core
 from ._features import Columns, to_columns
 from ._pipeline import AUTOTUNE, Path, optional_int, ported
+from ._recipes import recorded
 from ._remote import StorageOptions, path_list, remote_for
 
 Filenames: TypeAlias = Path | Iterable[Path] | Dataset
@@ -36,6 +37,7 @@ def _character(text: str | None, name: str) -> str | None:
     return text
 
 
+@recorded
 class TextLineDataset(_Reader):
     """The lines of text files, as bytes without their line ends.
 
@@ -62,6 +64,7 @@ class TextLineDataset(_Reader):
         )
 
 
+@recorded
 class TFRecordDataset(_Reader):
     """The records of TFRecord files, as bytes, with both checksums verified.
 
@@ -83,6 +86,7 @@ class TFRecordDataset(_Reader):
         self._pipeline = reading.tfrecords(to_int(max_record_bytes, "max_record_bytes"))
 
 
+@recorded
 class FixedLengthRecordDataset(_Reader):
     """Records of `record_bytes` each, between each file's header and footer.
 
@@ -110,6 +114,7 @@ class FixedLengthRecordDataset(_Reader):
         )
 
 
+@recorded
 class CsvDataset(_Reader):
     """A dict for each row of CSV or TSV files.
 
@@ -156,6 +161,7 @@ class CsvDataset(_Reader):
         )
 
 
+@recorded
 class JsonLinesDataset(_Reader):
     """A dict for each line's JSON object. Objects inside are dicts too, and lists are ragged.
 
@@ -181,6 +187,7 @@ class JsonLinesDataset(_Reader):
         )
 
 
+@recorded
 class LibsvmDataset(_Reader):
     """Dicts of a `label`, sparse `features`, and a `qid` if the lines have one.
 

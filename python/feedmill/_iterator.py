@@ -19,10 +19,13 @@ class Iterator(_core.Iterator):
         epoch: int | None = None,
         state: bytes | None = None,
         peek: bool = False,
+        stride: tuple[int, int] = (0, 1),
+        trace: bool = False,
     ) -> None:
         super().__init__()
         self._dataset = dataset
         self._callables = callables
+        self._settings = (*stride, trace)
         self._restart(epoch, state, peek)
 
     def _restart(self, epoch: int | None, state: bytes | None, peek: bool) -> None:
@@ -30,7 +33,9 @@ class Iterator(_core.Iterator):
             raise ValueError(f"epoch must be at least 0, not {epoch}")
         if state is not None and not isinstance(state, bytes | bytearray | memoryview):
             raise TypeError(f"state must be the bytes of save(), not {type(state).__name__}")
-        self._start(self._dataset, epoch, None if state is None else bytes(state), peek)
+        self._start(
+            self._dataset, epoch, None if state is None else bytes(state), peek, *self._settings
+        )
 
     def state_dict(self) -> dict[str, bytes]:
         """`save()`, in the form that PyTorch's checkpoints use."""

@@ -12,6 +12,7 @@ from ._errors import DataError, MissingFileError
 from ._extras import optional
 from ._features import Columns, to_columns
 from ._files import Filenames
+from ._recipes import recorded
 from ._remote import RemoteFile, StorageOptions, path_list, remote_for
 
 _BATCH_BYTES = 4 << 20
@@ -91,6 +92,7 @@ def _stamp(path: str) -> tuple[int, int] | None:
     return None
 
 
+@recorded
 class ParquetDataset(Dataset):
     """A dict for each row of Parquet files, as `from_arrow` gives them. It needs pyarrow.
 

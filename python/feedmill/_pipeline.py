@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, ParamSpec, TypeAlias, TypeVar
 from . import _core
 from ._core import to_int
 from ._expr import Expr
+from ._recipes import Recipe
 
 if TYPE_CHECKING:
     from ._dataset import Dataset
@@ -65,15 +66,17 @@ def call_options(
     signature: object = None,
     version: object = None,
     batch_size: object = None,
+    pool: object = None,
 ) -> tuple[object, ...]:
     count = 1 if calls is None else to_int(calls, "num_parallel_calls")
-    return count, signature, label(version), optional_int(batch_size, "batch_size")
+    return count, signature, label(version), optional_int(batch_size, "batch_size"), pool
 
 
 class Pipeline:
     """A native dataset, and the Python objects that it needs."""
 
     _class: "type[Dataset]"
+    _recipe: Recipe | None = None
 
     def __init__(self, pipeline: _core.Dataset, callables: tuple[object, ...] = ()) -> None:
         if not isinstance(pipeline, _core.Dataset):

@@ -7,6 +7,7 @@ from typing import Any, NoReturn, TypeAlias
 import numpy as np
 
 from . import _core, _dtypes
+from ._extras import optional
 from ._operand import Function, RaggedMembers, op, subscript
 
 Splits: TypeAlias = "np.ndarray[Any, np.dtype[np.int64]]"
@@ -156,6 +157,10 @@ class RaggedTensor(RaggedMembers):
         from ._dataset import Dataset  # noqa: PLC0415 (it imports this module)
 
         return iter(Dataset.from_tensor_slices(self))
+
+    def to_torch(self, layout: str = "jagged") -> Any:
+        """A "jagged" nested tensor, or the values and "offsets" of an EmbeddingBag."""
+        return optional("feedmill._torch_values", "torch").from_ragged(self, layout)
 
     def __reduce__(self) -> tuple[object, ...]:
         values, *partitions = map(self._stored.part, range(self.ragged_rank + 1))

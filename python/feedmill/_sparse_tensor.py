@@ -7,6 +7,7 @@ import numpy as np
 
 from . import _core, _dtypes
 from ._expr import element, evaluate
+from ._extras import optional
 from ._operand import SparseMembers, op
 
 _make = op("SparseTensor")
@@ -66,6 +67,10 @@ class SparseTensor(SparseMembers):
         """A `scipy.sparse.coo_array` that shares the values."""
         coo_array = importlib.import_module("scipy.sparse").coo_array
         return coo_array((self.values, tuple(self.indices.T)), shape=self.shape)
+
+    def to_torch(self, layout: str = "coo") -> Any:
+        """In the layout "coo" or "csr", or as the values and "offsets" of an EmbeddingBag."""
+        return optional("feedmill._torch_values", "torch").from_sparse(self, layout)
 
     def __reduce__(self) -> tuple[object, ...]:
         return SparseTensor, (self.indices, self.values, self.dense_shape)

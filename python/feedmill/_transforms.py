@@ -9,6 +9,7 @@ import numpy as np
 from . import ragged
 from ._core import to_int
 from ._pipeline import AUTOTUNE, Pipeline, call_options, choice, held, native, optional_int, ported
+from ._recipes import recorded
 
 if TYPE_CHECKING:
     from ._dataset import Dataset
@@ -49,6 +50,22 @@ def _with_generator(function: Callable[..., object], element: object, seed: int)
     return function(*parts, np.random.Generator(np.random.PCG64(_random_seed()(seed))))
 
 
+def _in_processes(
+    function: Any, calls: int | None, processes: int | None
+) -> tuple[int | None, object]:
+    """The number of calls at once, and the pool if there is one."""
+    if processes is None:
+        return calls, None
+    if calls is not None or not callable(function) or to_int(processes, "processes") < 1:
+        raise ValueError(
+            "processes must be 1 or more, for a callable and without num_parallel_calls"
+        )
+    from ._processes import ProcessPool  # noqa: PLC0415 (it is slow to import)
+
+    return 2 * processes, ProcessPool(function, processes)  # So that each has its next block.
+
+
+@recorded
 class Transforms(Pipeline):
     @ported
     def map(
@@ -60,6 +77,7 @@ class Transforms(Pipeline):
         output_signature: object = None,
         version: object = None,
         batch_size: int | None = None,
+        processes: int | None = None,
     ) -> "Dataset":
         """Replaces each element, keeping their order.
 
@@ -70,14 +88,17 @@ class Transforms(Pipeline):
 
         With `batch_size` the callable gets batches, as tokenizers want, and its results are
         unbatched. It may then give a list of rows that differ in length.
+
+        With `processes`, so many other processes make the calls, which lets pure Python scale.
         """
         function = held(map_func, "map_func")
         if not callable(function) and (output_signature, version, batch_size) != (None, None, None):
             raise ValueError("map: output_signature, version and batch_size are for callables only")
         if batch_size is not None:
             function = functools.partial(_on_batch, function)
-        options = call_options(num_parallel_calls, output_signature, version, batch_size)
-        return self._then(self._pipeline.map(function, options), function)
+        calls, pool = _in_processes(function, num_parallel_calls, processes)
+        options = call_options(calls, output_signature, version, batch_size, pool)
+        return self._then(self._pipeline.map(function, options), function, pool)
 
     @ported
     def random_map(
@@ -88,14 +109,16 @@ class Transforms(Pipeline):
         *,
         output_signature: object = None,
         version: object = None,
+        processes: int | None = None,
     ) -> "Dataset":
         """`map` with one more argument: a NumPy generator of the element's own, new each epoch."""
         function = functools.partial(
             _with_generator, held(map_func, "map_func", takes_expressions=False)
         )
-        options = call_options(num_parallel_calls, output_signature, version)
+        calls, pool = _in_processes(function, num_parallel_calls, processes)
+        options = call_options(calls, output_signature, version, None, pool)
         return self._then(
-            self._pipeline.random_map(function, optional_int(seed, "seed"), options), function
+            self._pipeline.random_map(function, optional_int(seed, "seed"), options), function, pool
         )
 
     def assign(self, /, **fields: Any) -> "Dataset":

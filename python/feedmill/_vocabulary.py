@@ -51,5 +51,8 @@ class Vocabulary:
         """The number of tokens."""
         return self._resource.size()
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return Vocabulary, (self._resource.tokens(), *self._resource.settings())
+
     def __repr__(self) -> str:
         return f"<Vocabulary of {len(self)} tokens>"
