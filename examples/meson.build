@@ -6,3 +6,17 @@ endforeach
 if get_option('python')
   alias_target('demo', example_programs['wordnet'], extension)
 endif
+
+torch = get_option('libtorch')
+if torch != ''
+  executable(
+    'libtorch',
+    'libtorch.cc',
+    # After the system's headers, since LibTorch brings its own fmt and DLPack.
+    cpp_args: ['-idirafter' + torch / 'include', '-idirafter' + torch / 'include/torch/csrc/api/include', '-O0'],
+    link_args: ['-L' + torch / 'lib', '-ltorch_cpu', '-lc10'],
+    build_rpath: torch / 'lib',
+    build_by_default: false,
+    dependencies: feedmill_dep,
+  )
+endif
