@@ -4,6 +4,7 @@ import pathlib
 import re
 
 import pytest
+from frameworks import run
 
 ROOT = pathlib.Path(__file__).parents[1]
 FOLDERS = ["runtime", "tensor", "io", "ops", "serialization", "engine", "sources", "transforms"]
@@ -25,4 +26,4 @@ def test_a_page_links_to_files_that_exist_and_its_python_runs(page):
     text = page.read_text()
     for target in re.findall(r"\]\(([^)#]+)", text):
         assert (page.parent / target).exists(), target
-    exec("\n".join(re.findall(r"```python\n(.*?)```", text, re.DOTALL)), {})
+    run("-c", "\n".join(re.findall(r"```python\n(.*?)```", text, re.DOTALL)))
