@@ -10,7 +10,7 @@ using testing::ElementsAre;
 namespace {
 
 std::string written(const std::string& name, const std::string& content) {
-  const std::string path = testing::TempDir() + "feedmill_" + name;
+  std::string path = testing::TempDir() + "feedmill_" + name;
   std::ofstream(path) << content;
   return path;
 }

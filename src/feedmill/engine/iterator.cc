@@ -11,7 +11,7 @@ namespace feedmill {
 namespace {
 
 /// Plans each element alone, and makes only the stride's.
-Producer strided_tasks(std::shared_ptr<Cursor> cursor, int64_t position, Stride stride) {
+Producer strided_tasks(const std::shared_ptr<Cursor>& cursor, int64_t position, Stride stride) {
   return [=, next = position +
                     stride.offset](int64_t /*rows*/) mutable -> Poll<std::shared_ptr<Task>> {
     while (true) {

@@ -39,8 +39,9 @@ Nest<TableColumn> columns_in(const ArrowSchema& schema, const std::string& path,
     std::vector<Nest<TableColumn>::Field> fields;
     for (const auto& [name, own] : columns_or_all(chosen, field_names(schema))) {
       const ArrowSchema& field = *schema.children[find_field(schema, name, std::ssize(fields))];
-      fields.emplace_back(name, columns_in(field, depth == 0 ? name : path + "." + name, dims, {},
-                                           chosen.empty() ? feature : own, defaults, depth + 1));
+      fields.emplace_back(
+          name, columns_in(field, depth == 0 ? name : fmt::format("{}.{}", path, name), dims, {},
+                           chosen.empty() ? feature : own, defaults, depth + 1));
     }
     return Nest<TableColumn>::dict(std::move(fields));
   }

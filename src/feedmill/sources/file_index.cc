@@ -120,7 +120,7 @@ bool FileIndex::are_plain() {
 
 std::shared_ptr<const IndexedFiles> FileIndex::refreshed() {
   std::unique_lock lock(mutex_);
-  const std::shared_ptr<const IndexedFiles> before = latest_;
+  std::shared_ptr<const IndexedFiles> before = latest_;
   lock.unlock();
   const auto indexed = std::make_shared<IndexedFiles>();
   std::vector<int64_t> stale;
@@ -129,7 +129,9 @@ std::shared_ptr<const IndexedFiles> FileIndex::refreshed() {
     const FileStamp stamp = FileStamp::of(files_->paths[number]);
     const bool is_current = before && before->files[number]->stamp == stamp;
     indexed->files.push_back(is_current ? before->files[number] : nullptr);
-    if (!is_current) stale.push_back(static_cast<int64_t>(number)), stale_bytes += stamp.size;
+    if (is_current) continue;
+    stale.push_back(static_cast<int64_t>(number));
+    stale_bytes += stamp.size;
   }
   if (before && stale.empty()) return before;
   run_errand(fmt::format("Indexing {} file{}", stale.size(), stale.size() == 1 ? "" : "s"),

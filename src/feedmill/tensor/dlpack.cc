@@ -47,8 +47,9 @@ struct Exported {
 DLManagedTensor* to_dlpack(Tensor tensor) {
   if (!is_plain(tensor.dtype()))
     throw type_error("to_dlpack: DLPack has no {}", name_of(tensor.dtype()));
-  const Array& values = tensor.values();
-  auto* own = new Exported{values.items().is_unique() ? values : values.copy(), tensor.shape()};
+  const Tensor taken = std::move(tensor);
+  const Array& values = taken.values();
+  auto* own = new Exported{values.items().is_unique() ? values : values.copy(), taken.shape()};
   own->managed = {{own->values.mutable_data(),
                    {kDLCPU, 0},
                    static_cast<int>(own->shape.rank()),

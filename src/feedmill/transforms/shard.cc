@@ -39,11 +39,11 @@ Transform shard(int64_t num_shards, int64_t index) {
         .indexable = input.may_be_indexable(),
         .open =
             [=](const Pass& pass) {
+              if (by_index || pass.selection)
+                return input.open(pass.selecting({own.find_out(), to_indices}));
               Pass in_order = pass.restarted_input();
               in_order.share = {index, 1, num_shards};
-              return by_index || pass.selection
-                         ? input.open(pass.selecting({own.find_out(), to_indices}))
-                         : reshaping_cursor(pass, input.open(in_order), own_rows);
+              return reshaping_cursor(pass, input.open(in_order), own_rows);
             },
         .fuses = by_index,
         .picks_indices = by_index,

@@ -44,15 +44,18 @@ struct EncodeTask : BlockTask {
 };
 
 /// Gives tasks enough records for each shard's share to compress well.
-Producer encoding_tasks(std::shared_ptr<Cursor> records, int64_t shards, Compression compression) {
+Producer encoding_tasks(const std::shared_ptr<Cursor>& records, int64_t shards,
+                        Compression compression) {
   const int64_t enough = std::clamp<int64_t>(shards << 18, 1 << 20, 16 << 20);
   return [=, task = std::make_shared<EncodeTask>(0, shards, compression),
           position = int64_t{0}](int64_t) mutable -> Poll<std::shared_ptr<Task>> {
     while (task && task->held_bytes < enough) {
       Poll<Chunk> chunk = records->next(kNoLimit);
       if (chunk.is_pending()) return NoValue::pending;
-      if (chunk.is_end())
-        return task->is_last = true, Poll<std::shared_ptr<Task>>(std::exchange(task, nullptr));
+      if (chunk.is_end()) {
+        task->is_last = true;
+        return {std::exchange(task, nullptr)};
+      }
       const Block& block = task->blocks.emplace_back(chunk->make());
       task->held_bytes += block.nbytes();
       position += block.rows;
