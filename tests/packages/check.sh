@@ -28,7 +28,8 @@ git -C repository add -A
 git -C repository -c user.name=test -c user.email=test@localhost commit -qm Copy
 env/bin/pip uninstall -qy feedmill
 # With the folder depth and the flags of build/native, so that ccache has the library's objects.
-env/bin/pip install -q "git+file://$work/repository" -Cbuild-dir=build/pip -Csetup-args=--werror
+env/bin/pip install -q "git+file://$work/repository" \
+  --config-settings build-dir=build/pip --config-settings setup-args=--werror
 learns env/bin/python wordnet.py
 
 echo "== The C++ library"
