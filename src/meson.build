@@ -298,11 +298,15 @@ if not get_option('python')
     source_names += source.replace('feedmill/', '')
   endforeach
   install_subdir('feedmill', install_dir: get_option('includedir'), exclude_files: source_names)
+  archive = '${prefix}' / get_option('libdir') / 'libfeedmill.a'
   import('pkgconfig').generate(
     name: 'feedmill',
     description: 'A streaming dataset engine for sparse, ragged and variable-length training data',
-    libraries: ['-Wl,--whole-archive,${libdir}/libfeedmill.a,--no-whole-archive', public_dependencies, private_dependencies],
-    variables: ['libdir=${prefix}' / get_option('libdir')],
+    libraries: [
+      f'-Wl,--whole-archive,@archive@,--no-whole-archive',
+      public_dependencies,
+      private_dependencies,
+    ],
   )
   install_data('feedmill-config.cmake', install_dir: get_option('libdir') / 'cmake/feedmill')
 endif
