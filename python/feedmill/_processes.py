@@ -1,5 +1,6 @@
 """Calls to a function in other processes, on loky's pool."""
 
+import multiprocessing
 import os
 import threading
 import traceback
@@ -27,16 +28,16 @@ def _start_worker(function: Callable[..., object], parent: int) -> None:
     threading.Thread(target=end_with_parent, daemon=True).start()
 
 
-def _call(element: Any) -> object:
+def _call(function: Callable[..., object], element: Any) -> object:
     try:
-        return _function(*element) if type(element) is tuple else _function(element)
+        return function(*element) if type(element) is tuple else function(element)
     except Exception as error:
         error.add_note("".join(["In a worker:\n", *traceback.format_tb(error.__traceback__)[1:]]))
         return error
 
 
 def _call_each(elements: list[object]) -> list[object]:
-    return [*map(_call, elements)]
+    return [_call(_function, element) for element in elements]
 
 
 class ProcessPool:
@@ -63,6 +64,8 @@ class ProcessPool:
             return self._executors[pid]
 
     def __call__(self, elements: list[object]) -> list[object]:
+        if multiprocessing.current_process().daemon:  # Python allows it no children.
+            return [_call(self._function, element) for element in elements]
         executor = self._executor()
         try:
             results: list[object] = executor.submit(_call_each, elements).result()

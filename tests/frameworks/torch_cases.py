@@ -139,3 +139,14 @@ def test_batches_reach_a_gpu():
     batches = list(dataset.to_torch(device="cuda"))
     assert all(batch.is_cuda for batch in batches)
     assert flat(batches) == flat(dataset.iterator(0))
+
+
+def test_workers_run_what_was_meant_for_a_process_pool():
+    doubled = fm.Dataset.range(9).map(lambda n: 2 * n, processes=1).batch(2)
+    assert flat(DataLoader(doubled.to_torch(), None, num_workers=2)) == [*range(0, 18, 2)]
+
+
+def test_workers_share_a_file_cache(tmp_path):
+    cached = fm.Dataset.range(999).map(int).cache(tmp_path / "cache", version="1").batch(8)
+    loader = DataLoader(cached.to_torch(), None, num_workers=2)
+    assert flat(loader) == flat(loader) == flat(cached) == [*range(999)]
