@@ -1,17 +1,11 @@
+import functools
+
 import feedmill as fm
+import files
 import numpy as np
 import pytest
 
-
-def outcomes(dataset):
-    iterator, seen = iter(dataset), []
-    while True:
-        try:
-            seen.append(next(iterator))
-        except StopIteration:
-            return seen
-        except Exception as error:
-            seen.append(error)
+outcomes = functools.partial(files.outcomes, caught=Exception)
 
 
 def test_an_error_stands_in_its_elements_place():

@@ -43,7 +43,7 @@ def rows(dataset):
     return [natives(row) for row in dataset]
 
 
-def outcomes(dataset):
+def outcomes(dataset, caught=ValueError):
     """The elements, with each error in its place."""
     iterator, results = iter(dataset), []
     while True:
@@ -51,7 +51,7 @@ def outcomes(dataset):
             results.append(next(iterator))
         except StopIteration:
             return results
-        except ValueError as error:
+        except caught as error:
             results.append(error)
 
 
