@@ -79,7 +79,8 @@ class _Files:
             while skipped < len(groups) and start + groups[skipped].num_rows <= first:
                 start, skipped = start + groups[skipped].num_rows, skipped + 1
             yield start
-            present = [name for name in fields if name in file.schema_arrow.names]
+            stored = set(file.schema_arrow.names)
+            present = [name for name in fields if name in stored]
             for number, group in enumerate(groups[skipped:], skipped):
                 rows = _BATCH_BYTES * group.num_rows // max(group.total_byte_size, 1)
                 yield from file.iter_batches(min(max(rows, 1), _BATCH_ROWS), [number], present)
