@@ -1,6 +1,7 @@
 #pragma once
 
 #include "arrays.h"
+#include "feedmill/runtime/limits.h"
 #include "feedmill/tensor/nest.h"
 
 // Between nests and Python's tuples, named tuples, dicts and None. A list is always a tensor.
@@ -17,9 +18,7 @@ struct NamedTupleType : Opaque {
 template <class T, class ToLeaf>
 Nest<T> to_nest(nb::handle object, const ToLeaf& to_leaf, const Structure* declared = nullptr,
                 int depth = 0) {
-  if (depth > Structure::kMaxDepth) {
-    throw argument_error("elements nest at most {} deep", Structure::kMaxDepth);
-  }
+  check_limit(Limit::max_depth, depth, "the depth of tuples and dicts");
   if (object.is_none()) return {};
   const auto declared_child = [&](std::optional<size_t> index) {
     return declared != nullptr && index && *index < declared->size() ? &declared->child(*index)

@@ -7,6 +7,7 @@
 #include "feedmill/functions.h"
 #include "feedmill/ops/operators.h"
 #include "feedmill/ops/strings/vocabulary.h"
+#include "feedmill/runtime/limits.h"
 #include "feedmill/serialization/decode_csv.h"
 #include "feedmill/serialization/example.h"
 #include "feedmill/serialization/saved_expression.h"

@@ -65,7 +65,7 @@ VALUE_ERRORS = {
     "the shape [3] cannot be made [2, -1]": lambda: fm.reshape(v, [2, -1]),
     "has more than one -1": lambda: fm.reshape(v, [-1, -1]),
     "shape [-2] has a negative dimension": lambda: fm.reshape(v, [-2]),
-    "dims has 65 dimensions, and the most is 64": lambda: fm.fill([1] * 65, 0),
+    "the rank is 65, and the limit max_rank is 64": lambda: fm.fill([1] * 65, 0),
     "overflows int64": lambda: fm.fill([2**40, 2**40], 0),
     "value must have rank 0": lambda: fm.fill([1], v),
     "axis 0 has size 2, not 1": lambda: fm.squeeze(m, 0),
@@ -115,7 +115,7 @@ VALUE_ERRORS = {
     "default_value must have rank 0": lambda: r.to_tensor([0]),
     "starts must have shape [3]": lambda: fm.ragged.cut(v, [True]),
     "axis 0 cannot be ragged": lambda: Shape.from_dim_sizes([[1, 2]]),
-    "rank must be from 2 to 63, not 1": lambda: Shape.from_tensor(r).broadcast_to_rank(1),
+    "rank must be at least 2, not 1": lambda: Shape.from_tensor(r).broadcast_to_rank(1),
     "cannot broadcast to rank 1": lambda: fm.ragged.broadcast_to(m, Shape.from_tensor(v)),
     "the shapes [2, 3] and [2] do not broadcast": lambda: M.add(m, [1, 2]),
     "axis 1 differ and do not broadcast: 2 and 1": lambda: r + [1, 2],  # noqa: RUF005

@@ -106,5 +106,5 @@ def test_one_json_document_is_refused(tmp_path, indent):
 
 
 def test_nesting_has_a_limit(tmp_path):
-    with pytest.raises(fm.DataError, match="nest more than 32 deep"):
+    with pytest.raises(fm.DataError, match="the limit max_depth is 64"):
         fm.JsonLinesDataset(written(tmp_path, '{"a":' + "[" * 500 + "]" * 500 + "}"))

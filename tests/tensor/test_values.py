@@ -31,7 +31,10 @@ from_row_splits = fm.RaggedTensor.from_row_splits
         (lambda: fm.SparseTensor([[0]], [[1]], [2]), "values must have rank 1"),
         (lambda: fm.SparseTensor([], [], [-3]), r"\[-3\] has a negative dimension"),
         (lambda: fm.SparseTensor([], [], [2**40, 2**40]).to_dense(), r"1099511627776\] overflows"),
-        (lambda: fm.SparseTensor([], [], [2**40]).to_dense(), r"4398046511\d+ bytes are needed"),
+        (
+            lambda: fm.SparseTensor([], [], [2**40]).to_dense(),
+            r"4398046511\d+, and the limit max_array_bytes",
+        ),
         (lambda: fm.SparseTensor([[1, 0]] * 2, [1, 2], [2, 2]).to_dense(), r"\[1, 0\] is repeated"),
         (lambda: fm.SparseTensor([[0]], [1], [2]).with_values([1, 2]), "2 new values for 1 old"),
         (lambda: from_row_splits([1, 2, 3], [0, 2, 1, 3]), r"row_splits\[2\] = 1 follows 2"),
@@ -81,7 +84,7 @@ def test_endless_nesting_is_refused():
     fields["self"] = fields
     rows.append(rows)
     for build in (lambda: fm.Dataset.from_tensors(fields), lambda: fm.ragged.constant(rows)):
-        with pytest.raises(ValueError, match="at most 64 deep"):
+        with pytest.raises(ValueError, match="the limit max_depth is 64"):
             build()
 
 

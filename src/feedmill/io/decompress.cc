@@ -2,13 +2,16 @@
 
 #include <isa-l/igzip_lib.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 #include <vector>
 
 #include "feedmill/runtime/buffer.h"
 #include "feedmill/runtime/error.h"
+#include "feedmill/runtime/limits.h"
 
 namespace feedmill {
 namespace {
@@ -20,6 +23,10 @@ class ZstdStream : public InputStream {
  public:
   explicit ZstdStream(StreamPtr compressed) : compressed_(std::move(compressed)) {
     if (!context_) throw std::bad_alloc();
+    // By default, zstd refuses what `zstd --long=31` writes.
+    ZSTD_DCtx_setParameter(context_.get(), ZSTD_d_windowLogMax,
+                           std::min(std::ilogb(get_limit(Limit::max_decompressed_bytes)),
+                                    ZSTD_dParam_getBounds(ZSTD_d_windowLogMax).upperBound));
   }
 
   int64_t read(std::span<char> into) override {
@@ -32,6 +39,12 @@ class ZstdStream : public InputStream {
         if (input_.size == 0) return 0;
       }
       const size_t expected = ZSTD_decompressStream(context_.get(), &out, &input_);
+      if (ZSTD_getErrorCode(expected) == ZSTD_error_memory_allocation) throw std::bad_alloc();
+      if (ZSTD_getErrorCode(expected) == ZSTD_error_frameParameter_windowTooLarge)
+        throw data_error(
+            "the zstd data needs a larger window than zstd or the limit max_decompressed_bytes, "
+            "which is {}, allows",
+            get_limit(Limit::max_decompressed_bytes));
       if (ZSTD_isError(expected) != 0)
         throw data_error("cannot decompress the zstd data: {}", ZSTD_getErrorName(expected));
       inside_frame_ = expected != 0;

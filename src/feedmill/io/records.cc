@@ -18,7 +18,7 @@ bool RecordReader::read_more() {
   if (end_ == capacity_) {  // Records that were given keep the old buffer.
     const std::string_view rest = held();
     constexpr int64_t kBookkeeping = 256;  // So that the buffer fits one of the pool's sizes.
-    capacity_ = std::max(read_bytes_ - kBookkeeping, 2 * std::ssize(rest));
+    capacity_ = std::max(read_bytes_ - kBookkeeping, 2 * (std::ssize(rest) + kBookkeeping + 1));
     if (size_ > 0 && place_.offset + std::ssize(rest) <= size_)
       capacity_ = std::min(capacity_, size_ - place_.offset + 1);
     Buffer fresh = Buffer::allocate(capacity_);

@@ -15,10 +15,18 @@
 
 #include "feedmill/runtime/error.h"
 #include "feedmill/runtime/host_limits.h"
+#include "feedmill/runtime/limits.h"
 #include "feedmill/runtime/process.h"
 
 namespace feedmill {
 namespace {
+
+// AddressSanitizer sees no overrun inside a size class, and no use of memory that the pool holds.
+#ifdef FEEDMILL_SANITIZES_ADDRESSES
+constexpr bool kIsSanitized = true;
+#else
+constexpr bool kIsSanitized = false;
+#endif
 
 constexpr size_t kCacheLine = 64;
 constexpr size_t kHugePage = size_t{2} << 20;
@@ -145,10 +153,10 @@ void* allocate_fresh(size_t bytes) {
 }  // namespace
 
 Allocation pool_allocate(size_t bytes) {
+  if (bytes > 1 << 20)
+    check_limit(Limit::max_array_bytes, static_cast<int64_t>(bytes), "an array's size in bytes");
+  if (kIsSanitized) return {::operator new(bytes), bytes};
   if (bytes > kLargestInClasses) {
-    if (std::cmp_greater(bytes, host_memory_bytes())) {
-      throw data_error("{} bytes are needed, and this host has {}", bytes, host_memory_bytes());
-    }
     bytes = (bytes + kHugePage - 1) / kHugePage * kHugePage;
     if (const auto reused = per_process<LargePool>().take(bytes)) return *reused;
     return {allocate_fresh(bytes), bytes};
@@ -162,7 +170,7 @@ Allocation pool_allocate(size_t bytes) {
 
 void pool_release(Allocation allocation) noexcept {
   const size_t size_class = class_of(allocation.capacity);
-  if (size_class < kSmallClasses) {
+  if (kIsSanitized || size_class < kSmallClasses) {
     ::operator delete(allocation.memory);
   } else if (size_class < kClasses) {
     per_process<SharedPool>().put(allocation.memory, size_class);

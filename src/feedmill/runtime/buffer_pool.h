@@ -11,7 +11,7 @@ struct Allocation {
 };
 
 /// At least `bytes`, reused where possible: touching fresh pages costs more than filling them.
-/// Refuses more than the host has. Safe from any thread.
+/// Refuses more than max_array_bytes. Safe from any thread.
 Allocation pool_allocate(size_t bytes);
 void pool_release(Allocation allocation) noexcept;
 

@@ -1,10 +1,20 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 
 namespace feedmill {
 
-/// The machine's memory, or the container's limit if that is lower.
+struct Allowance {
+  int64_t memory_bytes;
+  int64_t cpus;
+};
+
+/// The least that any of a process's control groups allows, or any group above one. A scheduler
+/// such as Slurm puts a job's limits there. `memberships` is the file that lists the groups.
+Allowance cgroup_allowance(const std::string& memberships, const std::string& mount);
+
+/// The machine's memory, or the limit of the container or job if that is lower.
 int64_t host_memory_bytes();
 
 /// This process's share of the CPUs, among the LOCAL_WORLD_SIZE processes of a training job.

@@ -1,6 +1,7 @@
 #include "feedmill/serialization/arrow_import.h"
 
 #include "feedmill/ops/literal.h"
+#include "feedmill/runtime/limits.h"
 #include "feedmill/serialization/arrow_format.h"
 #include "feedmill/tensor/array_builder.h"
 
@@ -29,8 +30,7 @@ int64_t find_field(const ArrowSchema& schema, const std::string& name, int64_t g
 Nest<TableColumn> columns_in(const ArrowSchema& schema, const std::string& path, const Shape& dims,
                              const Features& chosen, const Feature& feature,
                              const Defaults& defaults, int depth = 0) {
-  if (depth > Structure::kMaxDepth / 2)
-    throw data_error("lists and structs nest more than {} deep", Structure::kMaxDepth / 2);
+  check_limit(Limit::max_depth, depth, "the depth of lists and structs");
   if (schema.dictionary != nullptr)
     return columns_in(*schema.dictionary, path, dims, chosen, feature, defaults, depth + 1);
   const ArrowFormat format =

@@ -8,6 +8,7 @@
 #include <protozero/pbf_writer.hpp>
 
 #include "feedmill/runtime/integers.h"
+#include "feedmill/runtime/limits.h"
 #include "feedmill/serialization/column_codec.h"
 #include "feedmill/serialization/envelope.h"
 
@@ -51,12 +52,12 @@ bool is_valid(const Spec& spec) {
   const bool has_valid_levels = spec.kind == Kind::ragged
                                     ? spec.ragged_rank >= 0 && spec.ragged_rank < spec.rank()
                                     : spec.ragged_rank == 0;
-  return has_valid_levels && spec.dtype != DType::variant && spec.rank() <= kMaxRank &&
+  return has_valid_levels && spec.dtype != DType::variant &&
          std::ranges::all_of(*spec.shape, [](int64_t size) { return size >= kUnknown; });
 }
 
 ElementSpec read_spec(pbf_reader message, int depth) {
-  if (depth > Structure::kMaxDepth) throw kEnvelope.damaged("its spec nests too deep");
+  check_limit(Limit::max_depth, depth, "the depth of tuples and dicts");
   uint64_t form = 0;
   uint64_t kind = 0;
   Spec leaf = Spec::dense(DType::float32, {});
@@ -81,6 +82,7 @@ ElementSpec read_spec(pbf_reader message, int depth) {
         break;
       case number(kDimension):
         leaf.shape->push_back(message.get_sint64());
+        check_limit(Limit::max_rank, leaf.rank(), "the rank");
         break;
       case number(kRaggedRank):
         leaf.ragged_rank = message.get_int64();
@@ -101,9 +103,9 @@ ElementSpec read_spec(pbf_reader message, int depth) {
                            std::move(children));
 }
 
-std::string header_of(const LocalFile& file) {
-  std::string header(std::clamp<int64_t>(file.size(), 0, kHeaderBytes), '\0');
-  file.read_at(0, header);
+std::string header_of(const LocalFile& file, int64_t offset = 0) {
+  std::string header(std::clamp<int64_t>(file.size() - offset, 0, kHeaderBytes), '\0');
+  file.read_at(offset, header);
   return header;
 }
 
@@ -160,11 +162,12 @@ void BlockFile::read_index() {
   uint64_t size = 0;
   const int64_t end = file_.size() - static_cast<int64_t>(sizeof(size));
   if (end >= kHeaderBytes) file_.read_at(end, {reinterpret_cast<char*>(&size), sizeof(size)});
-  if (end < kHeaderBytes || std::cmp_greater(size, end - kHeaderBytes))
+  if (end < kHeaderBytes || std::cmp_greater(size, end - kHeaderBytes) ||
+      !header_of(file_, end - static_cast<int64_t>(size)).starts_with(kEnvelope.magic))
     throw kEnvelope.damaged("it is cut short");
   std::string sealed(size, '\0');
   file_.read_at(end - std::ssize(sealed), sealed);
-  if (!sealed.starts_with(kEnvelope.magic)) throw kEnvelope.damaged("it is cut short");
+
   const std::string_view body = kEnvelope.open(sealed);
   if (header_of(file_) != kEnvelope.header())
     throw kEnvelope.damaged("its two version numbers differ");
@@ -216,6 +219,7 @@ Columns BlockFile::decode(int64_t block, const std::optional<std::set<std::strin
   std::string_view rest(memory.data<char>(), size);
   if (util::Fingerprint64(rest.data(), rest.size()) != blocks_[block].checksum)
     throw data_error("its checksum does not match");
+  check_limit(Limit::max_decompressed_bytes, content_size(rest), "its decompressed size");
   const auto read = [&](const ElementSpec& part, bool is_wanted) {
     return part.map([&](const Spec& spec) {
       const std::string_view frame = rest.substr(0, frame_size(rest));
@@ -240,7 +244,7 @@ Block BlockFile::read(int64_t block, const std::optional<std::set<std::string>>&
   try {
     return {rows, decode(block, fields)};
   } catch (const Error& cause) {
-    Error error = data_error("a block of {} elements is damaged: {}", rows, cause.what());
+    Error error = data_error("a block of {} elements cannot be read: {}", rows, cause.what());
     error.set_origin({&path_, first_row(block), blocks_[block].offset});
     return Block::failed(std::make_exception_ptr(error), rows);
   }

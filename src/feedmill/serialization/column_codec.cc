@@ -63,6 +63,7 @@ class Encoder {
   void compress(std::string& out) {
     thread_local const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context(
         ZSTD_createCCtx(), ZSTD_freeCCtx);
+    if (!context) throw std::bad_alloc();
     ZSTD_CCtx_reset(context.get(), ZSTD_reset_session_only);
     ZSTD_CCtx_setParameter(context.get(), ZSTD_c_compressionLevel, kLevel);
     ZSTD_CCtx_setPledgedSrcSize(context.get(), bytes_.size());
@@ -104,14 +105,11 @@ class Encoder {
 class Decoder {
  public:
   explicit Decoder(std::string_view frame) {
-    const uint64_t size = ZSTD_getFrameContentSize(frame.data(), frame.size());
-    constexpr uint64_t kBestRatio = 1
-                                    << 15;  // Four bytes stand for a zstd block of 128 KiB at most.
-    if (size / kBestRatio > frame.size())
-      throw data_error("a frame claims more bytes than it can hold");
+    const int64_t size = content_size(frame);
     thread_local const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context(
         ZSTD_createDCtx(), ZSTD_freeDCtx);
-    rest_ = Buffer::allocate(static_cast<int64_t>(size));
+    if (!context) throw std::bad_alloc();
+    rest_ = Buffer::allocate(size);
     left_ = static_cast<int64_t>(checked(
         ZSTD_decompressDCtx(context.get(), rest_.data(), size, frame.data(), frame.size())));
   }
@@ -204,6 +202,19 @@ void encode_column(const Column& column, std::string& out) {
 
 size_t frame_size(std::string_view bytes) {
   return checked(ZSTD_findFrameCompressedSize(bytes.data(), bytes.size()));
+}
+
+int64_t content_size(std::string_view frames) {
+  constexpr uint64_t kBestRatio = 1 << 15;  // Four bytes stand for a zstd block of 128 KiB at most.
+  int64_t total = 0;
+  while (!frames.empty()) {
+    const size_t stored = frame_size(frames);
+    const uint64_t size = ZSTD_getFrameContentSize(frames.data(), stored);
+    if (size / kBestRatio > stored) throw data_error("a frame claims more bytes than it can hold");
+    total += static_cast<int64_t>(size);
+    frames.remove_prefix(stored);
+  }
+  return total;
 }
 
 Column decode_column(std::string_view frame, const Spec& spec, int64_t rows) {

@@ -17,6 +17,13 @@ struct Envelope {
   std::string header() const { return std::string(magic) + static_cast<char>(version); }
   static std::string sealed(std::string header_and_message);
 
+  /// Throws if the bytes could hold a field that is too long for protobuf, which protozero would
+  /// cut.
+  void check_size(std::string_view bytes) const {
+    if (bytes.size() >> 32 != 0)
+      throw data_error("{} would take {} bytes, and its format holds less than 4 GiB", subject,
+                       bytes.size());
+  }
   /// The message. Throws, naming the cause, on bytes that are damaged or too new.
   std::string_view open(std::string_view bytes) const;
   Error damaged(std::string_view cause) const {

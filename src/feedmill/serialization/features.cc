@@ -5,6 +5,7 @@
 
 #include "feedmill/ops/checks.h"
 #include "feedmill/ops/literal.h"
+#include "feedmill/runtime/limits.h"
 #include "feedmill/serialization/envelope.h"
 #include "feedmill/serialization/tensor_proto.h"
 
@@ -33,8 +34,7 @@ enum FeatureField : uint8_t {
 /// Throws if its fields do not fit together.
 Feature checked(Feature feature) {
   element_count(feature.form == Form::sparse ? Shape() : feature.shape);
-  if (feature.shape.rank() + std::ssize(feature.partitions) > kMaxRank - 3)
-    throw argument_error("a feature has at most {} dimensions", kMaxRank - 3);
+  check_limit(Limit::max_rank, feature.shape.rank() + std::ssize(feature.partitions), "the rank");
   if (feature.form == Form::sparse) {
     if (feature.index_keys.empty() || std::ssize(feature.index_keys) != feature.shape.rank())
       throw argument_error("there are {} index keys for the size {}", feature.index_keys.size(),

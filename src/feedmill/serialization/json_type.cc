@@ -2,6 +2,7 @@
 
 #include "feedmill/io/lines.h"
 #include "feedmill/ops/strings/ascii.h"
+#include "feedmill/runtime/limits.h"
 #include "feedmill/serialization/content.h"
 
 namespace feedmill {
@@ -10,7 +11,6 @@ namespace {
 using Form = JsonType::Form;
 using simdjson::dom::element_type;
 
-constexpr int kMostLevels = 32;
 constexpr int64_t kMostKeys = 100'000;
 constexpr std::string_view kMarker = "\x01\x7f";
 
@@ -41,8 +41,7 @@ std::string with_non_finite_quoted(std::string_view line) {
 class Inference {
  public:
   void observe(JsonType& type, simdjson::dom::element value, int level) {
-    if (level > kMostLevels)
-      throw data_error("lists and objects nest more than {} deep", kMostLevels);
+    check_limit(Limit::max_depth, level, "the depth of lists and objects");
     if (value.is_null()) return;
     const Form form = value.is_array()    ? Form::list
                       : value.is_object() ? Form::object
@@ -130,6 +129,9 @@ simdjson::dom::object parse_json_line(std::string_view line) {
   simdjson::error_code error = parser.parse(line.data(), line.size(), false).get(root);
   if (error != simdjson::SUCCESS) error = parser.parse(with_non_finite_quoted(line)).get(root);
   if (error == simdjson::SUCCESS && root.is_object()) return root.get_object().value_unsafe();
+  if (error == simdjson::DEPTH_ERROR)
+    check_limit(Limit::max_depth, simdjson::DEFAULT_MAX_DEPTH,
+                "the least depth of lists and objects");
   expect_utf8_text(line);
   const std::string_view text = stripped(line);
   if (text.starts_with('{') && text.ends_with('}'))

@@ -52,6 +52,7 @@ class Writer {
  public:
   std::string write(const Expr& expression) && {
     for (const Step& step : steps_of(expression)) message_.add_message(kStep, step_message(step));
+    kEnvelope.check_size(bytes_);
     return Envelope::sealed(std::move(bytes_));
   }
 

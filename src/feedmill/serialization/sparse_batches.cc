@@ -2,6 +2,7 @@
 
 #include "feedmill/ops/checks.h"
 #include "feedmill/ops/sparse/stack.h"
+#include "feedmill/runtime/limits.h"
 
 namespace feedmill {
 
@@ -28,8 +29,9 @@ Column RowCollector::finish() const {
 
 ElementSpec stacked_items_spec(const Op& op, const Shape& leading) {
   const auto* rank = op.find<int64_t>("rank");
-  if (rank != nullptr && (*rank < leading.rank() || *rank > kMaxRank)) {
-    throw argument_error("rank must be from {} to {}, not {}", leading.rank(), kMaxRank, *rank);
+  if (rank != nullptr) {
+    expect_at_least(*rank, leading.rank(), "rank");
+    check_limit(Limit::max_rank, *rank, "the rank");
   }
   const auto* dtype = op.find<DType>("dtype");
   if (dtype == nullptr) return {};

@@ -5,6 +5,7 @@
 #include <protozero/varint.hpp>
 
 #include "feedmill/runtime/integers.h"
+#include "feedmill/runtime/limits.h"
 
 namespace feedmill {
 namespace {
@@ -81,6 +82,7 @@ void read_shape(protozero::pbf_reader message, Shape& shape) {
         size = dim.get_int64();
       }
       shape.push_back(size);
+      check_limit(Limit::max_rank, shape.rank(), "the rank");
     } else if (message.tag_and_type() == key(kUnknownRankField, pbf_wire_type::varint)) {
       if (message.get_uint64() != 0) throw data_error("the TensorProto has an unknown rank");
     } else {

@@ -11,9 +11,6 @@ namespace feedmill {
 /// A dimension that is not known, or that differs from element to element.
 inline constexpr int64_t kUnknown = -1;
 
-/// The most dimensions that an op gives a value: as many as NumPy takes.
-inline constexpr int64_t kMaxRank = 64;
-
 /// A view of a shape or of an index.
 using Dims = std::span<const int64_t>;
 

@@ -1,6 +1,7 @@
 #include "feedmill/tensor/sparse_tensor.h"
 
 #include "feedmill/runtime/error.h"
+#include "feedmill/runtime/limits.h"
 #include "feedmill/runtime/parallel.h"
 
 namespace feedmill {
@@ -34,6 +35,7 @@ SparseTensor::SparseTensor(Tensor indices, Tensor values, Shape dense_shape)
 }
 
 void check_sparse_shapes(Dims indices, Dims values, int64_t rank) {
+  check_limit(Limit::max_rank, rank, "the rank");
   if (indices.size() != 2) {
     throw data_error("indices must be a matrix, but has shape {}", to_string(indices));
   }

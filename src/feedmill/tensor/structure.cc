@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "feedmill/runtime/error.h"
+#include "feedmill/runtime/limits.h"
 
 namespace feedmill {
 
@@ -12,7 +13,7 @@ Structure::Structure(Node node) {
     node.first_leaves.push_back(node.first_leaves.back() + child.leaf_count());
     if (child.node_) node.depth = std::max(node.depth, child.node_->depth + 1);
   }
-  if (node.depth > kMaxDepth) throw argument_error("elements nest at most {} deep", kMaxDepth);
+  check_limit(Limit::max_depth, node.depth, "the depth of tuples and dicts");
   node_ = std::make_shared<const Node>(std::move(node));
 }
 

@@ -15,7 +15,6 @@ namespace feedmill {
 class Structure {
  public:
   enum class Form : uint8_t { leaf, none, tuple, dict };
-  static constexpr int kMaxDepth = 64;
 
   /// One bare component.
   Structure() = default;

@@ -1,6 +1,7 @@
 #include "feedmill/ops/array/shapes.h"
 
 #include "feedmill/ops/ragged/tree.h"
+#include "feedmill/runtime/limits.h"
 
 namespace feedmill {
 
@@ -8,8 +9,7 @@ std::optional<Shape> shape_operand(const Op& op, const Spec& operand, std::strin
   expect_index_vector(operand, kUnknown, name);
   const int64_t rank = (*operand.shape)[0];
   if (rank == kUnknown) return std::nullopt;
-  if (rank > kMaxRank)
-    throw argument_error("{} has {} dimensions, and the most is {}", name, rank, kMaxRank);
+  check_limit(Limit::max_rank, rank, "the rank");
   const Shape shape = op.known_integers(name).value_or(Shape::filled(rank, kUnknown));
   if (std::any_of(shape.begin(), shape.end(), [](int64_t size) { return size < kUnknown; })) {
     throw argument_error("{} {} has a negative dimension", name, to_string(shape));
