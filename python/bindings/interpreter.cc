@@ -19,8 +19,14 @@ class Graveyard {
   void add(std::function<void()> release) {
     const std::lock_guard lock(mutex_);
     objects_.push_back(std::move(release));
-    if (objects_.size() > 1) return;
+    if (objects_.size() > 1 || is_closed_) return;
     Py_AddPendingCall([](void*) { return per_process<Graveyard>().clear(), 0; }, nullptr);
+  }
+
+  /// No pending call may be added while the interpreter is being deleted.
+  void close() {
+    const std::lock_guard lock(mutex_);
+    is_closed_ = true;
   }
 
   /// Needs the GIL.
@@ -34,6 +40,7 @@ class Graveyard {
  private:
   std::mutex mutex_;
   std::vector<std::function<void()>> objects_;
+  bool is_closed_ = false;
 };
 
 /// Keeps a thread's Python state, and so its thread-local data, from one block to the next.
@@ -67,6 +74,11 @@ std::exception_ptr error_of(const std::function<void()>& body) {
 }
 
 }  // namespace
+
+void watch_for_exit() {
+  nb::module_::import_("atexit").attr("register")(
+      nb::cpp_function([] { per_process<Graveyard>().close(); }));
+}
 
 SharedObject share(nb::object object) {
   // Even a thread with the GIL defers: a finalizer could call back into an iterator that is locked.
@@ -119,6 +131,7 @@ PythonError::PythonError(const nb::python_error& error) : Error(ErrorKind::data,
     exception = nb::handle(PyExc_RuntimeError)("a function in the pipeline raised StopIteration");
     exception.attr("__cause__") = cause;
   }
+  is_hosts = nb::cast<bool>(package().is_hosts_fault(exception));
   exception_ = share(std::move(exception));
 }
 

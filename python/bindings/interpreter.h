@@ -8,12 +8,16 @@
 #include <memory>
 
 #include "feedmill/runtime/error.h"
+#include "feedmill/runtime/host_fault.h"
 
 // Living with the GIL, and with an interpreter that may exit while workers run.
 
 namespace feedmill::python {
 
 namespace nb = nanobind;
+
+/// Called once, at the import.
+void watch_for_exit();
 
 /// A reference that any thread may drop, at any time and under any lock.
 using SharedObject = std::shared_ptr<PyObject>;
@@ -36,7 +40,7 @@ void without_gil(const std::function<void()>& body);
 void park_on_exit(const std::function<void()>& calls);
 
 /// A Python exception on its way through the engine, which adds to the message where it happened.
-class PythonError : public Error {
+class PythonError : public Error, public ForeignFault {
  public:
   /// Takes over the exception. Needs the GIL, like `restore`.
   explicit PythonError(const nb::python_error& error);
@@ -52,7 +56,7 @@ class PythonError : public Error {
 /// The Python package's classes and helpers, which it hands over when it is imported.
 struct Package {
   nb::handle sparse_tensor, ragged_tensor, expr, checked_bytes, data_error, missing_file_error,
-      make_spec, spec_fields, numpy_dtype, core_dtype, as_array, dataset, progress;
+      make_spec, spec_fields, numpy_dtype, core_dtype, as_array, dataset, progress, is_hosts_fault;
 };
 Package& package();
 

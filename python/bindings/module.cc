@@ -1,9 +1,11 @@
 #include <nanobind/stl/optional.h>
 
 #include <cstring>
+#include <system_error>
 
 #include "arrays.h"
 #include "bindings.h"
+#include "feedmill/runtime/limits.h"
 
 namespace feedmill::python {
 namespace {
@@ -31,7 +33,22 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
     error.restore();
   } catch (const Error& error) {
     raise(error);
+  } catch (const std::system_error& error) {
+    const std::string what = error.what();
+    const nb::object message = checked(PyUnicode_DecodeFSDefault(what.c_str()));
+    PyErr_SetObject(PyExc_OSError, nb::make_tuple(error.code().value(), message).ptr());
   }
+}
+
+void bind_limits(nb::module_& module) {
+  module.def("set_limit",
+             [](uint8_t number, int64_t value) { set_limit(static_cast<Limit>(number), value); });
+  module.def("get_limits", [] {
+    nb::dict limits;
+    for (size_t i = 0; i < kLimitNames.size(); ++i)
+      limits[kLimitNames[i].data()] = get_limit(static_cast<Limit>(i));
+    return limits;
+  });
 }
 
 void adopt_package(const nb::kwargs& objects) {
@@ -40,7 +57,7 @@ void adopt_package(const nb::kwargs& objects) {
                keep("checked_bytes"), keep("data_error"),    keep("missing_file_error"),
                keep("make_spec"),     keep("spec_fields"),   keep("numpy_dtype"),
                keep("core_dtype"),    keep("as_array"),      keep("dataset"),
-               keep("progress")};
+               keep("progress"),      keep("is_hosts_fault")};
 }
 
 }  // namespace
@@ -52,6 +69,8 @@ NB_MODULE(_core, module) {
   nanobind::register_exception_translator(python::translate);
   python::import_numpy();
   module.def("adopt_package", python::adopt_package);
+  python::watch_for_exit();
+  python::bind_limits(module);
   python::bind_ops(module);
   python::bind_datasets(module);
   python::bind_features(module);

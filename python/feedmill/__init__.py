@@ -7,6 +7,7 @@ import threading as _threading  # noqa: F401
 from . import (
     _core,
     _dtypes,
+    _errors,
     _foreign,
     _progress,
     _specs,
@@ -60,6 +61,7 @@ from ._files import (
     TFRecordDataset,
 )
 from ._iterator import Iterator
+from ._limits import get_limits, set_limits
 from ._parquet import ParquetDataset
 from ._pipeline import AUTOTUNE
 from ._ragged_tensor import RaggedTensor
@@ -105,6 +107,7 @@ __all__ = [
     "expand_dims",
     "fill",
     "gather",
+    "get_limits",
     "io",
     "math",
     "one_hot",
@@ -118,6 +121,7 @@ __all__ = [
     "reshape",
     "roll",
     "sequence_mask",
+    "set_limits",
     "shape",
     "size",
     "sparse",
@@ -146,6 +150,7 @@ _core.adopt_package(
     numpy_dtype=_dtypes.from_name,
     core_dtype=_dtypes.to_core,
     dataset=Dataset,
+    is_hosts_fault=_errors.is_hosts_fault,
     progress=_progress.Progress,
     as_array=_foreign.as_array,
 )

@@ -204,12 +204,16 @@ def main() -> None:
     arguments = _parser().parse_args()
     commands = {"inspect": inspect, "head": head, "verify": verify, "profile": profile}
     # An error in a user's script needs its traceback.
-    expected = DataError if arguments.command == "profile" else (ValueError, TypeError, ImportError)
+    expected = (
+        DataError
+        if arguments.command == "profile"
+        else (ValueError, TypeError, ImportError, OSError)
+    )
     try:
         commands[arguments.command](arguments)
-    except expected as error:
-        sys.exit("\n".join([f"feedmill: {error}", *getattr(error, "__notes__", [])]))
     except BrokenPipeError:
         os._exit(128 + signal.SIGPIPE)
+    except expected as error:
+        sys.exit("\n".join([f"feedmill: {error}", *getattr(error, "__notes__", [])]))
     except KeyboardInterrupt:
         sys.exit(128 + signal.SIGINT)

@@ -1,5 +1,9 @@
 """The exceptions that are Feedmill's own."""
 
+import errno
+
+_SHORTAGES = errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.ENOSPC, errno.EDQUOT
+
 
 class DataError(ValueError):
     """Malformed data. For data from a file, the attributes say where it stands."""
@@ -13,3 +17,10 @@ class DataError(ValueError):
 
 class MissingFileError(DataError, FileNotFoundError):
     """A path or pattern names no file."""
+
+
+def is_hosts_fault(error: BaseException) -> bool:
+    """Whether it says nothing about the data, so that `ignore_errors` must not skip it."""
+    if isinstance(error, MemoryError | ChildProcessError):
+        return True
+    return isinstance(error, OSError) and error.errno in _SHORTAGES

@@ -8,7 +8,7 @@ from typing import Any
 
 from . import _core
 from ._dataset import Dataset
-from ._errors import DataError, MissingFileError
+from ._errors import DataError, MissingFileError, is_hosts_fault
 from ._extras import optional
 from ._features import Columns, to_columns
 from ._files import Filenames
@@ -46,6 +46,8 @@ class _Files:
         except FileNotFoundError:
             raise MissingFileError("there is no such file") from None
         except self._failures as error:
+            if is_hosts_fault(error):
+                raise
             raise DataError(f"cannot read it as Parquet: {error}") from None
 
     def _footer(self, part: int) -> tuple[Any, int]:

@@ -69,10 +69,11 @@ class ProcessPool:
         executor = self._executor()
         try:
             results: list[object] = executor.submit(_call_each, elements).result()
-        except BrokenExecutor:  # Only the elements under way fail; later ones get new workers.
+        except BrokenExecutor as error:
+            # Only the elements under way fail; later ones get new workers.
             if self._executors.get(os.getpid()) is executor:
                 self._executors.pop(os.getpid(), None)
-            raise
+            raise ChildProcessError(str(error)) from error
         return results
 
 

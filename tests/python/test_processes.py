@@ -41,8 +41,8 @@ def test_a_dead_worker_is_an_error_and_the_next_epoch_works(tmp_path):
         return n
 
     dataset = fm.Dataset.range(10).map(work, processes=2)
-    with pytest.raises(Exception, match="unexpectedly terminated"):
-        list(dataset)
+    with pytest.raises(ChildProcessError, match="unexpectedly terminated"):
+        list(dataset.ignore_errors())
     assert list(dataset) == [*range(10)]
 
 

@@ -94,7 +94,7 @@ def test_a_failed_save_leaves_the_old_file_and_nothing_else(tmp_path):
     with pytest.raises(ValueError, match="a private map, which lives in this process alone"):
         saved(fm.SparseTensorsMap().add(fm.element), tmp_path)
     (tmp_path / "folder").mkdir()
-    with pytest.raises(fm.DataError, match="folder: cannot publish the file"):
+    with pytest.raises(IsADirectoryError, match=r"cannot publish .*folder"):
         fm.io.save_expression(fm.element, tmp_path / "folder")
     assert sorted(path.name for path in tmp_path.iterdir()) == ["folder", "saved"]
     assert (tmp_path / "saved").read_bytes() == before

@@ -32,6 +32,14 @@ Error file_error(std::string_view action) {
           fmt::format("cannot {} the file: {}", action, std::generic_category().message(code))};
 }
 
+void throw_if_exhausted(int code, std::string_view what_was_opened) {
+  if (code != EMFILE && code != ENFILE && code != ENOMEM) return;
+  throw std::system_error(
+      code, std::generic_category(),
+      fmt::format("cannot open {}{}", what_was_opened,
+                  code == EMFILE ? " (raise `ulimit -n`, or use fewer files at once)" : ""));
+}
+
 FileStamp FileStamp::of(const std::string& path) {
   struct stat status {};
   return stamp_from(stat(path.c_str(), &status), status);
@@ -42,8 +50,12 @@ std::string to_string(const FileStamp& stamp) {
 }
 
 LocalFile::LocalFile(const std::string& path, std::stop_token stop)
-    : descriptor_(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)), stop_(std::move(stop)) {
-  if (descriptor_ < 0) throw file_error("open");
+    : descriptor_(TEMP_FAILURE_RETRY(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK))),
+      stop_(std::move(stop)) {
+  if (descriptor_ < 0) {
+    throw_if_exhausted(errno, path);
+    throw file_error("open");
+  }
   stamp_ = stamp_of(descriptor_);
 }
 
@@ -65,7 +77,7 @@ int64_t LocalFile::read(std::span<char> into) {
     position_ += got;
     return got;
   }
-  throw data_error("reading was cancelled");
+  throw cancelled_read();
 }
 
 void LocalFile::skip(int64_t count) {

@@ -5,6 +5,7 @@
 
 #include <filesystem>
 #include <random>
+#include <system_error>
 
 #include "feedmill/io/local_file.h"
 
@@ -49,8 +50,24 @@ void NewFile::put_in_place() {
   has_name_ = false;
 }
 
+void NewFile::publish() {
+  sync();
+  put_in_place();
+  // The new name is the folder's content. Some file systems cannot sync a folder, and need not.
+  const int folder =
+      open(std::filesystem::path(temporary_path_).parent_path().c_str(), O_RDONLY | O_CLOEXEC);
+  if (folder < 0) return;
+  fsync(folder);
+  close(folder);
+}
+
 void NewFile::check(bool succeeded, std::string_view action) const {
   if (succeeded) return;
+  const int code = errno;
+  throw_if_exhausted(code, path_);
+  if (code != ENOENT)
+    throw std::system_error(code, std::generic_category(),
+                            fmt::format("cannot {} {}", action, path_));
   Error error = file_error(action);
   error.add_context(path_);
   error.set_path(path_);

@@ -20,7 +20,8 @@ class NewFile {
   /// Puts the file in place of whatever the path named. Without `sync` first, a power cut may leave
   /// it damaged.
   void put_in_place();
-  void publish() { sync(), put_in_place(); }
+  /// Both, so that the file outlasts a power cut from now on.
+  void publish();
 
  private:
   void check(bool succeeded, std::string_view action) const;

@@ -9,6 +9,7 @@
 #include <set>
 
 #include "feedmill/io/errand.h"
+#include "feedmill/io/local_file.h"
 #include "feedmill/io/open_input.h"
 #include "feedmill/io/remote_range.h"
 #include "feedmill/runtime/error.h"
@@ -19,9 +20,20 @@ namespace {
 
 std::vector<std::string> matching_files(const std::string& pattern) {
   glob_t found{};
-  glob(pattern.c_str(), GLOB_NOSORT | GLOB_MARK | GLOB_TILDE, nullptr, &found);
+  // By itself, glob leaves out the files of a folder that it cannot list.
+  static thread_local std::pair<std::string, int> unlisted;
+  const auto on_error = [](const char* folder, int code) {
+    unlisted = {folder, code};
+    return code == ENOENT || code == ENOTDIR || unlisted.first.ends_with("lost+found") ? 0 : 1;
+  };
+  const int result = glob(pattern.c_str(), GLOB_NOSORT | GLOB_MARK | GLOB_TILDE, on_error, &found);
   std::vector<std::string> paths(found.gl_pathv, found.gl_pathv + found.gl_pathc);
   globfree(&found);
+  if (result == GLOB_NOSPACE) throw std::bad_alloc();
+  if (result == GLOB_ABORTED)
+    throw std::system_error(
+        unlisted.second, std::generic_category(),
+        fmt::format("cannot list {}, which may hold files of {}", unlisted.first, pattern));
   std::erase_if(paths, [](const std::string& path) { return path.ends_with('/'); });
   std::sort(paths.begin(), paths.end());  // By bytes: glob's own order depends on the locale.
   return paths;
@@ -84,7 +96,11 @@ std::string describe_files(const std::vector<std::string>& paths) {
     std::error_code not_regular;
     const uintmax_t size = file_size(path, not_regular);
     std::string head(not_regular || i % (paths.size() / kSampledFiles + 1) != 0 ? 0 : 4096, '\0');
-    if (!head.empty()) std::ifstream(path, std::ios::binary).read(head.data(), std::ssize(head));
+    if (!head.empty()) {
+      std::ifstream file(path, std::ios::binary);
+      if (!file) throw_if_exhausted(errno, paths[i]);
+      file.read(head.data(), std::ssize(head));
+    }
     text += fmt::format("{} {} {}\n", path.filename().string(), size, head);
   }
   return text;

@@ -7,6 +7,7 @@
 #include <cstring>
 #include <vector>
 
+#include "feedmill/io/local_file.h"
 #include "feedmill/runtime/error.h"
 
 namespace feedmill {
@@ -27,6 +28,7 @@ std::shared_ptr<void> open_converter(const std::string& encoding) {
     iconv_t converter = name.empty() ? nullptr : iconv_open("UTF-8", name.c_str());
     if (converter != nullptr && reinterpret_cast<intptr_t>(converter) != -1)
       return {converter, iconv_close};
+    if (converter != nullptr) throw_if_exhausted(errno, "the converter for " + name);
   }
   throw argument_error("the encoding {} is unknown; `iconv --list` has the names", quote(encoding));
 }

@@ -25,7 +25,9 @@ struct Origin {
   int64_t line = 0;    ///< Counted from 1, and 0 in a file that is not text.
 };
 
-/// Every exception that Feedmill itself throws.
+/// What Feedmill throws about arguments and data. What the host refuses, such as a write to a full
+/// disk, a descriptor or a thread, is a std::system_error or std::bad_alloc. That says nothing
+/// about the data, and so is never skipped or remembered.
 class Error : public std::exception {
  public:
   Error(ErrorKind kind, std::string message) : kind_(kind), message_(std::move(message)) {}

@@ -6,6 +6,7 @@
 
 #include "feedmill/ops/checks.h"
 #include "feedmill/ops/strings/each_string.h"
+#include "feedmill/runtime/fork_safe_mutex.h"
 #include "feedmill/serialization/content.h"
 #include "feedmill/serialization/csv_types.h"
 #include "feedmill/sources/file_set.h"
@@ -212,7 +213,7 @@ class Table {
   std::optional<CsvDialect> usual_;
   std::vector<CsvColumn> columns_;
   ElementSpec spec_;
-  std::mutex mutex_;
+  ForkSafeMutex mutex_;
   std::vector<std::pair<Arrangement, std::shared_ptr<const Decoder>>> decoders_;
 };
 

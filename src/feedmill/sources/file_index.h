@@ -3,6 +3,7 @@
 #include <mutex>
 
 #include "feedmill/engine/count.h"
+#include "feedmill/runtime/fork_safe_mutex.h"
 #include "feedmill/serialization/offset_index.h"
 #include "feedmill/sources/file_format.h"
 
@@ -37,7 +38,7 @@ class FileIndex : public std::enable_shared_from_this<FileIndex> {
   std::shared_ptr<const IndexedFiles> refreshed();
 
   std::shared_ptr<const Files> files_;
-  std::mutex mutex_;  // Never held while reading.
+  ForkSafeMutex mutex_;  // Never held while reading.
   std::optional<bool> are_plain_;
   std::shared_ptr<const IndexedFiles> latest_;
 };

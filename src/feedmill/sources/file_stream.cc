@@ -56,11 +56,11 @@ class FileReader {
                    {},
                    file_->input.compression.empty() ? kRoomBytes : inflated_room_};
     } catch (const Interruption& error) {
-      return give_up(error, /*is_interrupted=*/true);
+      return give_up(located(error), /*is_interrupted=*/true);
     } catch (const Error& error) {
-      return give_up(error);
-    } catch (const std::exception& error) {
-      return give_up(data_error("cannot read the file: {}", error.what()));
+      return give_up(located(error), /*is_interrupted=*/false);
+    } catch (...) {
+      return give_up(std::current_exception(), /*is_interrupted=*/true);
     }
   }
 
@@ -70,7 +70,7 @@ class FileReader {
     path_ = lasting_path(path);
     auto file = std::make_unique<OpenFile>(path, *files_->format, stop);
     const std::string& version = file->input.version;
-    const auto hash = version.empty() ? 0 : static_cast<int64_t>(util::Fingerprint64(version) >> 1);
+    const auto hash = version.empty() ? 0 : static_cast<int64_t>(util::Fingerprint64(version) >> 2);
     if (place_.version != 0 && place_.version != hash)
       throw data_error("the file has changed since the state was saved");
     place_.version = hash;
@@ -78,13 +78,16 @@ class FileReader {
     file_ = std::move(file);
   }
 
-  Piece give_up(const Error& error, bool is_interrupted = false) {
+  std::exception_ptr located(const Error& error) const {
+    return std::make_exception_ptr(
+        files_->located(error, place_.part, file_ ? file_->reader.place() : place_.in_file));
+  }
+
+  Piece give_up(std::exception_ptr error, bool is_interrupted) {
     place_.has_failed = 1;
     if (file_) place_.in_file = file_->reader.place();
     file_.reset();
-    return {.place = place_,
-            .error = std::make_exception_ptr(files_->located(error, place_.part, place_.in_file)),
-            .is_interrupted = is_interrupted};
+    return {.place = place_, .error = std::move(error), .is_interrupted = is_interrupted};
   }
 
   std::shared_ptr<const Files> files_;

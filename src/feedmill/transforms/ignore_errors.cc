@@ -2,6 +2,7 @@
 
 #include "feedmill/engine/sieve.h"
 #include "feedmill/ops/checks.h"
+#include "feedmill/runtime/host_fault.h"
 #include "feedmill/runtime/meter.h"
 
 namespace feedmill {
@@ -35,9 +36,10 @@ class Skipper : public Sieve {
 
   bool judge(Block& block, int64_t /*position*/, int64_t given,
              std::vector<int64_t>& kept) override {
+    // Skipping the host's faults would lose good elements, and other ones in each run.
     for_each_row(block, [&](int64_t row, int64_t place) {
       if (place >= 0 || counts_.skipped >= options_.max_errors.value_or(kNoLimit) ||
-          counts_.streak >= longest_streak_) {
+          counts_.streak >= longest_streak_ || is_hosts_fault(block.error_at(row))) {
         counts_.streak = 0;
         return kept.push_back(row);
       }

@@ -84,6 +84,18 @@ void check_no_other_shards(const std::string& path, int64_t shards) {
   }
 }
 
+/// Shards cannot appear in one step. So that no reader takes some of them, or old and new ones, for
+/// the dataset, a note that is no TFRecord file stands in for the first until the others are there.
+void publish_together(const std::vector<NewFile*>& shards, const std::string& first_path) {
+  if (shards.size() > 1) {
+    NewFile note(first_path);
+    note.write("Unfinished shards: write them again.\n");
+    note.publish();
+  }
+  for (NewFile* shard : std::span(shards).subspan(1)) shard->put_in_place();
+  shards[0]->publish();
+}
+
 CursorPtr open_writing(const Pass& pass, const std::vector<std::string>& paths,
                        Compression compression) {
   const auto files = std::make_shared<std::list<CompressedFile>>();
@@ -91,7 +103,7 @@ CursorPtr open_writing(const Pass& pass, const std::vector<std::string>& paths,
   const Pass whole{pass.run, pass.epoch, {}, kNoLimit, {}, pass.node};
   CursorPtr records =
       read_ahead_cursor(whole, pass.node->op.inputs[0].open(whole), pass.window_options(0));
-  const auto write = [files](BlockTask& finished, int64_t) {
+  const auto write = [files, first_path = paths[0]](BlockTask& finished, int64_t) {
     const auto& task = static_cast<EncodeTask&>(finished);
     if (!task.block.failures.empty()) return nullptr;
     for (auto stretch = task.stretches.begin(); CompressedFile & file : *files)
@@ -99,7 +111,7 @@ CursorPtr open_writing(const Pass& pass, const std::vector<std::string>& paths,
     if (!task.is_last) return nullptr;
     std::vector<NewFile*> whole_files;
     for (CompressedFile& file : *files) whole_files.emplace_back(&file.finish())->sync();
-    for (NewFile* file : whole_files) file->put_in_place();
+    publish_together(whole_files, first_path);
     return nullptr;
   };
   return after(
