@@ -7,6 +7,7 @@ import model
 import numpy as np
 import pyarrow
 import pytest
+from processes import run_python
 
 
 def arrays_in(element):
@@ -106,3 +107,24 @@ def test_other_forms_of_input(value):
 def test_missing_values_are_refused(value):
     with pytest.raises(ValueError, match="missing"):
         fm.Dataset.from_tensor_slices(value)
+
+
+@pytest.mark.parametrize("hold", ["cache()", "shuffle(10**6)"])
+@pytest.mark.parametrize("block_rows", [None, 1])
+@pytest.mark.parametrize(
+    "rare",
+    [
+        "wide.filter(fm.element[0] % 10_000 == 0)",
+        "wide.batch(10_000).flat_map(lambda b: fm.Dataset.from_tensor_slices(b).take(1))",
+    ],
+)
+def test_rare_rows_do_not_keep_their_blocks_alive(rare, block_rows, hold):
+    """The rows pass through 600 MB, and those that are kept hold 60 kB."""
+    program = f"""
+        wide = fm.Dataset.range(60).map(fm.fill([10_000, 125], fm.element * 10_000))
+        wide = wide.map(fm.element + fm.range(fm.constant(10_000, "int64"))[:, None]).unbatch()
+        held = {rare}.{hold}.with_options(memory_limit=1 << 20, block_rows={block_rows})
+        assert sorted(row[0] for row in held) == list(range(0, 600_000, 10_000))
+        print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
+    """
+    assert int(run_python(program)) < 300_000

@@ -11,6 +11,10 @@ bool is_shared(const DenseColumn& part) {
          (!part.values.items().is_unique() || (part.layout.is_repeated() && part.rows() > 1));
 }
 
+bool is_wasteful(int64_t pinned_bytes, int64_t used_bytes) {
+  return pinned_bytes > 2 * used_bytes + 1024;
+}
+
 std::span<const Failure> failures_in(const Block& block, int64_t begin, int64_t count) {
   const int64_t first = begin - block.good_before(begin);
   const int64_t last = begin + count - block.good_before(begin + count);
@@ -98,6 +102,21 @@ Block Block::slice(int64_t begin, int64_t count) const {
     block.origins = origins.advanced(begin * static_cast<int64_t>(sizeof(Origin)));
   }
   return block;
+}
+
+void Block::trim() {
+  for (Column& column : columns.leaves()) {
+    for (DenseColumn& part : column.parts) {
+      const Array& values = part.values;
+      const int64_t pinned =
+          values.items().pinned_bytes() + values.character_buffer().pinned_bytes();
+      if (!values.items().is_borrowed() && !is_wasteful(pinned, values.nbytes())) continue;
+      if (!part.layout.is_repeated())
+        part = join(std::array{&std::as_const(part)}, std::array{Range{0, 0, part.rows()}});
+    }
+  }
+  if (is_wasteful(origins.pinned_bytes(), rows * static_cast<int64_t>(sizeof(Origin))))
+    origins = join_origins(std::array{&std::as_const(*this)}, std::array{Range{0, 0, rows}}, rows);
 }
 
 void Block::detect_exclusive() {

@@ -44,6 +44,9 @@ struct Block {
     return {rows, std::move(replacement), failures, origins};
   }
 
+  /// Copies what keeps far more memory alive than it takes up, for those who hold a block long.
+  void trim();
+
   /// Sets `exclusive` if nothing else shares the values. Call it before slicing.
   void detect_exclusive();
   /// Makes the block exclusive, copying only the values that something else shares.

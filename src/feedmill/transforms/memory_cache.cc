@@ -2,6 +2,7 @@
 
 #include "feedmill/engine/run.h"
 #include "feedmill/engine/stages.h"
+#include "feedmill/runtime/fork_safe_mutex.h"
 #include "feedmill/transforms/cache.h"
 
 namespace feedmill {
@@ -63,7 +64,7 @@ class Kept {
            entries_.begin() - 1;
   }
 
-  std::mutex mutex_;
+  ForkSafeMutex mutex_;
   std::vector<std::shared_ptr<const Entry>> entries_;
   int64_t rows_ = 0;
   std::atomic<bool> is_whole_ = false;
@@ -91,7 +92,14 @@ class CachingCursor : public Cursor {
       own.from = position() == pass().from.position && pass().from.anchor
                      ? pass().from
                      : Checkpoint{position(), resume};
-      input_ = read_ahead_cursor(own, pass().node->op.inputs[0].open(own), pass().window_options());
+      const Dataset& input = pass().node->op.inputs[0];
+      // Rows that an indexable input shares are held by it anyway.
+      const auto trimmed = [trims = !input.may_be_indexable()](Block block, int64_t) {
+        if (trims) block.trim();
+        return block;
+      };
+      input_ = read_ahead_cursor(own, mapped_cursor(own, input.open(own), trimmed),
+                                 pass().window_options());
     }
     Poll<Chunk> chunk = input_->next(max_rows);
     if (chunk.is_end()) kept_->end_at(position());
@@ -121,7 +129,7 @@ class Keeper {
   }
 
  private:
-  std::mutex mutex_;
+  ForkSafeMutex mutex_;
   std::vector<uint64_t> seeds_;
   std::shared_ptr<Kept> kept_;
 };

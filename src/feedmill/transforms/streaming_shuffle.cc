@@ -57,8 +57,8 @@ struct Piece {
 
 /// Sorts a block's rows into pieces. Rows whose buckets this block completes form a single one.
 struct ScatterTask : Task {
-  ScatterTask(Chunk chunk, Keys keys, int64_t first_bucket)
-      : chunk(std::move(chunk)), keys(keys), first_bucket(first_bucket) {}
+  ScatterTask(Chunk chunk, Keys keys, int64_t first_bucket, bool trims)
+      : chunk(std::move(chunk)), keys(keys), first_bucket(first_bucket), trims(trims) {}
 
   int64_t rows() const override { return chunk.rows; }
   int64_t end() const { return chunk.start.position + chunk.rows; }
@@ -81,6 +81,7 @@ struct ScatterTask : Task {
       const bool is_whole = std::ssize(members[slot]) == chunk.rows;
       pieces.push_back({last_complete + slot, std::move(member_keys[slot]),
                         is_whole ? block : join(block, members[slot])});
+      if (is_whole && trims) pieces.back().block.trim();
       bytes += pieces.back().block.nbytes();
     }
     return bytes;
@@ -89,6 +90,7 @@ struct ScatterTask : Task {
   Chunk chunk;
   Keys keys;
   int64_t first_bucket;
+  bool trims;  // Rows that an indexable input shares are held by it anyway.
   std::vector<Piece> pieces;
 };
 
@@ -184,7 +186,7 @@ class ShuffleCursor : public Cursor {
         progress_(pass.from.fields<Progress>()),
         window_(pass.run->executor(),
                 tasks_from<ScatterTask>(input.open(pass.restarted_input()), kNoLimit, keys,
-                                        progress_.emitted_buckets),
+                                        progress_.emitted_buckets, !input.may_be_indexable()),
                 pass.window_options()) {}
 
  private:
