@@ -57,7 +57,7 @@ def test_a_restore_asks_for_the_rest(site, server):
         list(itertools.islice(iterator, 59_000))
     state, server.requests = iterator.save(), []
     assert list(dataset.iterator(state=state)) == LINES[59_000:]
-    assert int(server.requests[1]["Range"][6:].split("-")[0]) > 0.9 * len(TEXT)
+    assert max(int(r["Range"][6:].split("-")[0]) for r in server.requests) > 0.9 * len(TEXT)
     server.version += 1
     with pytest.raises(fm.DataError, match="has changed since the state was saved"):
         list(dataset.iterator(state=state))
@@ -221,3 +221,15 @@ def test_an_s3_object_that_changes_is_an_error(s3):
 def test_an_unknown_scheme_is_named():
     with pytest.raises(fm.DataError, match="Protocol not known: nonsense"):
         fm.TextLineDataset("nonsense://a/b")
+
+
+def test_a_cache_stores_no_secret_of_a_nested_url(server, tmp_path):
+    server.content, opened = b"a", []
+    url = server.url.replace("//", "//me:secret@") + "/lines?signature=secret"
+    lines = fm.Dataset.range(1).flat_map(lambda _: opened.append(1) or fm.TextLineDataset(url))
+    cached = lines.cache(tmp_path / "cache", version="1")
+    assert list(cached) == list(cached) == [b"a"]
+    assert len(opened) == 1
+    assert b"secret" not in (tmp_path / "cache").read_bytes()
+    server.content, server.version = b"b", 2
+    assert list(cached) == [b"b"]

@@ -7,7 +7,9 @@
 #include "feedmill/engine/run.h"
 #include "feedmill/engine/signature.h"
 #include "feedmill/engine/stages.h"
+#include "feedmill/io/errand.h"
 #include "feedmill/io/paths.h"
+#include "feedmill/runtime/process.h"
 #include "feedmill/serialization/block_file.h"
 #include "feedmill/sources/load.h"
 #include "feedmill/transforms/cache.h"
@@ -54,6 +56,27 @@ std::string stamp_of(const Dataset& input, const std::string& version) {
   return fmt::format("{:016x}{:016x}", util::Uint128High64(hash), util::Uint128Low64(hash));
 }
 
+/// A stamp must hold no password or signature, so it names such a URL by a hash, which only the
+/// process that has opened it can follow. For any other, the cache is out of date.
+class StoredNames {
+ public:
+  std::string name_of(const std::string& path) {
+    if (printable(path) == path) return path;
+    const std::lock_guard lock(mutex_);
+    return urls_.insert_or_assign(fmt::format("?{:016x}", util::Fingerprint64(path)), path)
+        .first->first;
+  }
+
+  std::string path_of(const std::string& name) {
+    const std::lock_guard lock(mutex_);
+    return urls_.contains(name) ? urls_.at(name) : name;
+  }
+
+ private:
+  std::mutex mutex_;
+  std::map<std::string, std::string> urls_;
+};
+
 /// Writes the cache. Its stamp gains the path and the state of each file that a nested dataset
 /// opens, with a zero byte before each.
 CursorPtr writing(const Pass& pass, const std::string& path, const std::string& stamp) {
@@ -71,7 +94,7 @@ CursorPtr writing(const Pass& pass, const std::string& path, const std::string& 
     const std::lock_guard lock(log->mutex);
     std::string whole = stamp;
     for (const auto& [opened, state] : log->states)
-      whole += fmt::format("{0}{1}{0}{2}", '\0', opened, state);
+      whole += fmt::format("{0}{1}{0}{2}", '\0', per_process<StoredNames>().name_of(opened), state);
     return whole;
   });
 }
@@ -84,6 +107,7 @@ bool is_current(const Pass& pass, const std::string& stored, const std::string& 
   if (!std::getline(parts, part, '\0') || part != stamp) return false;
   try {
     for (std::string path; std::getline(parts, path, '\0'); paths.push_back(path)) {
+      path = per_process<StoredNames>().path_of(path);
       if (!std::getline(parts, part, '\0') || part != stamp_files({path})) return false;
     }
   } catch (const Error&) {
@@ -126,7 +150,8 @@ CursorPtr reading(const Pass& pass, const std::shared_ptr<const BlockFile>& file
 CursorPtr open_cached(Pass pass, const Place& place) {
   pass.epoch = 0;
   const Dataset& input = pass.node->op.inputs[0];
-  const std::string stamp = stamp_of(input, place.version);
+  const std::string stamp =
+      result_of_errand([=](const std::stop_token&) { return stamp_of(input, place.version); });
   const std::string path = place.is_folder
                                ? (std::filesystem::path(place.path) / (stamp + ".blocks")).string()
                                : place.path;
