@@ -75,7 +75,9 @@ Error damaged(std::string_view cause) { return kEnvelope.damaged(cause); }
 
 int64_t read_count(protozero::pbf_reader& message) {
   const int64_t count = message.get_int64();
-  if (count < 0) throw damaged("it holds a negative count");
+  // So far below the end of int64 that no run can count on to it.
+  if (count < 0 || count > kNoLimit - (int64_t{1} << 56))
+    throw damaged("it holds a count that is out of range");
   return count;
 }
 
@@ -130,6 +132,7 @@ std::string encode_state(const State& state, const Dataset& dataset) {
   }
   for (const uint64_t seed : state.drawn_seeds) message.add_uint64(kSeed, seed);
   write_checkpoint(message, kCheckpoint, state.next);
+  kEnvelope.check_size(bytes);
   return Envelope::sealed(std::move(bytes));
 }
 

@@ -87,6 +87,7 @@ Expr Expr::operator[](std::string_view key) const {
 }
 
 Expr Expr::operator[](int64_t position) const {
+  if (is_none()) throw type_error("None has no item {}", position);
   if (is_nest(*node_, Structure::Form::tuple)) {
     return node_->args[node_->structure.index_of(position)];
   }

@@ -25,6 +25,8 @@ struct Decoding : Opaque {
         throw argument_error("select_cols must rise from 0, and stay below {}, but is {}",
                              kMostFields, to_string(*selected));
       const Feature& feature = defaults[i].second;
+      if (feature.form > Feature::Form::fixed_len || feature.shape.rank() > 0)
+        throw type_error("each of record_defaults must be a dtype or a scalar");
       columns.push_back({{std::to_string(field),
                           csv_dtype_for(feature.dtype.value_or(DType::string)),
                           {},

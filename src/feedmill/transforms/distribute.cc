@@ -42,6 +42,7 @@ Pass input_pass(const Pass& pass, const Dealing& dealing) {
   const auto round = pass.from.fields<Round>();
   const int64_t steps = pass.from.position - pass.from.restart_position();
   const int64_t saved_size = pass.from.anchor ? round.world_size : world_size;
+  if (steps < 0) throw misfit_state();
   Pass own = pass.restarted_input();
   own.from.position = checked_add(round.first, checked_multiply(steps, saved_size));
   own.overshoot = saved_size;
@@ -50,7 +51,7 @@ Pass input_pass(const Pass& pass, const Dealing& dealing) {
   const bool pads = dealing.remainder == Remainder::pad && all != kInfiniteCardinality;
   const Share rounds =
       (pass.share.count == 1 ? pass.share : Share()).moved(-pass.from.position).of_rows(world_size);
-  own.share = {rounds.first + own.from.position + dealing.rank, 1,
+  own.share = {checked_add(rounds.first + dealing.rank, own.from.position), 1,
                std::max(rounds.period, world_size),
                pads ? std::max<int64_t>(all - world_size, 0) : kNoLimit};
   return own;

@@ -5,6 +5,7 @@
 #include "feedmill/ops/array/take.h"
 #include "feedmill/ops/literal.h"
 #include "feedmill/ops/ragged/broadcast.h"
+#include "feedmill/runtime/limits.h"
 
 namespace feedmill {
 namespace {
@@ -15,7 +16,7 @@ Spec shape_spec(const Shape& shape, int64_t ragged_rank) {
 
 /// The spec of a value that has the shape.
 Spec shaped_spec(const Spec& shape, DType dtype = DType::int64) {
-  if (shape.kind == Kind::sparse ||
+  if (shape.kind == Kind::sparse || shape.dtype != DType::int64 ||
       shape.rank() < (shape.kind == Kind::ragged ? shape.ragged_rank + 2 : 1) ||
       (*shape.shape)[shape.rank() - 1] > 0) {
     throw type_error("expected a RaggedTensorDynamicShape, but got {}", to_string(shape));
@@ -24,7 +25,14 @@ Spec shaped_spec(const Spec& shape, DType dtype = DType::int64) {
                                 shape.ragged_rank);
 }
 
-Frame shaped_frame(const Column& shape) { return frame_of(shape).outer(shape.rank() - 1); }
+/// Checks what a spec cannot tell where rows differ.
+Tree shape_tree(const Column& shape) {
+  for (int64_t row = 0; row < shape.rows() && !shape.stored().layout.is_uniform(); ++row)
+    shaped_spec(shape.row(row).spec());
+  return tree_of(shape);
+}
+
+Frame shaped_frame(const Column& shape) { return shape_tree(shape).outer(shape.rank() - 1); }
 
 /// Whether a size is a vector of row lengths, and not a scalar.
 bool is_vector(const Spec& size, int64_t axis, std::string_view name) {
@@ -95,8 +103,9 @@ Tree is_ragged(const Call& call) {
 ElementSpec to_rank_rule(const Op& op, Specs args) {
   const Spec shaped = shaped_spec(args[0]);
   const int64_t rank = op.get<int64_t>("rank");
-  if (rank < shaped.rank() || rank >= kMaxRank) {
-    throw argument_error("rank must be from {} to {}, not {}", shaped.rank(), kMaxRank - 1, rank);
+  check_limit(Limit::max_rank, rank, "the rank");
+  if (rank < shaped.rank()) {
+    throw argument_error("rank must be at least {}, not {}", shaped.rank(), rank);
   }
   const Spec result = broadcast_specs(shaped, Spec::dense(DType::int64, Shape::filled(rank, 1)));
   return shape_spec(*result.shape, result.ragged_rank);
@@ -139,7 +148,7 @@ ElementSpec dimension_rule(const Op& op, Specs args) {
 }
 
 Tree broadcast_dimension(const Call& call) {
-  const Tree shape = tree_of(call.args[0]);
+  const Tree shape = shape_tree(call.args[0]);
   const int64_t axis = axis_of(call.op, shape.rank() - 1);
   Frame other = shape.outer(axis);
   add_sized(other, *call.integers("lengths"));
@@ -150,8 +159,8 @@ Tree broadcast_dimension(const Call& call) {
 
 Tree broadcast_shapes(const Call& call) {
   const int64_t rank = call.result.leaf().rank();
-  std::array pair = {with_rank(tree_of(call.args[0]), rank),
-                     with_rank(tree_of(call.args[1]), rank)};
+  std::array pair = {with_rank(shape_tree(call.args[0]), rank),
+                     with_rank(shape_tree(call.args[1]), rank)};
   for (int64_t axis = 0; axis + 1 < rank; ++axis) broadcast_axis(pair, axis);
   return pair[0];
 }
@@ -190,7 +199,7 @@ ElementSpec broadcast_to_rule(const Op& /*op*/, Specs args) {
       tree_kernel(is_ragged));
   define_op("RaggedTensorDynamicShape.broadcast_to_rank(self, rank: int)",
             "With outer axes of size 1 added.", to_rank_rule, tree_kernel([](const Call& call) {
-              return with_rank(tree_of(call.args[0]), call.result.leaf().rank());
+              return with_rank(shape_tree(call.args[0]), call.result.leaf().rank());
             }));
   define_op("RaggedTensorDynamicShape.broadcast_dimension(self, axis: int, lengths: tensor[int64])",
             "Broadcasts one axis against a scalar or a vector of row lengths. They must be equal, "

@@ -1,0 +1,49 @@
+"""What the fuzzers have found."""
+
+import feedmill as fm
+import numpy as np
+import pytest
+import tensorflow as tf
+
+
+def sealed(body):
+    return body + tf.fingerprint([body]).numpy().tobytes()
+
+
+def field(number, content):
+    return bytes([number << 3 | 2, len(content)]) + content
+
+
+@pytest.mark.parametrize("rows", [[np.zeros(0)], [np.zeros(0, int), np.zeros(2, int)]])
+def test_a_tensor_is_no_dynamic_shape(rows):
+    widened = fm._operand.op("RaggedTensorDynamicShape.broadcast_to_rank")(fm.element, 2)
+    with pytest.raises(TypeError, match="expected a RaggedTensorDynamicShape"):
+        list(fm.Dataset.from_generator(lambda: rows).map(widened))
+
+
+def test_a_csv_default_is_no_list():
+    features = field(1, field(1, b"a") + b"\x10\x03" + field(3, b"bool"))
+    with pytest.raises(TypeError, match="a dtype or a scalar"):
+        fm._operand.op("io.decode_csv")([""], features)
+
+
+def test_a_saved_expression_that_takes_an_item_of_none(tmp_path):
+    none, item = field(2, b"\x08\x01"), field(2, b"\x08\x03\x10\x00")
+    (tmp_path / "saved").write_bytes(sealed(b"FMEX\1" + none + item))
+    with pytest.raises(TypeError, match="None has no item 0"):
+        fm.io.load_expression(tmp_path / "saved")
+
+
+@pytest.mark.parametrize(
+    ("anchor", "cause"),
+    [
+        (b"\x10\x02\x18\x00\x18\x03", "does not fit the pipeline"),
+        (b"\x10\x00\x18" + b"\xff" * 8 + b"\x7f\x18\x03", "a count that is out of range"),
+    ],
+    ids=["an anchor after its position", "a round at the end of int64"],
+)
+def test_a_forged_state(anchor, cause):
+    dataset = fm.Dataset.counter().distribute(1, 3, "keep")
+    checkpoint = field(4, b"\x08\x01" + anchor + field(4, b"\x08\x00"))
+    with pytest.raises(fm.DataError, match=cause):
+        dataset.iterator(state=sealed(iter(dataset).save()[:-8] + checkpoint))
