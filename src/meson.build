@@ -152,7 +152,9 @@ sources = [
   'feedmill/runtime/buffer_pool.cc',
   'feedmill/runtime/error.cc',
   'feedmill/runtime/executor.cc',
+  'feedmill/runtime/fork_safe_mutex.cc',
   'feedmill/runtime/host_limits.cc',
+  'feedmill/runtime/limits.cc',
   'feedmill/runtime/meter.cc',
   'feedmill/runtime/parallel.cc',
   'feedmill/runtime/process.cc',
@@ -277,7 +279,8 @@ feedmill_library = static_library(
   'feedmill',
   sources,
   # Unless asked, g++ at -O2 vectorizes only loops whose length it knows.
-  cpp_args: ['-ftree-vectorize', '-fno-math-errno', '-fno-trapping-math'],
+  cpp_args: ['-ftree-vectorize', '-fno-math-errno', '-fno-trapping-math']
+  + ('address' in get_option('b_sanitize') ? ['-DFEEDMILL_SANITIZES_ADDRESSES'] : []),
   dependencies: public_dependencies + private_dependencies,
   gnu_symbol_visibility: 'hidden',
   pic: true,

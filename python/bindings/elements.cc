@@ -4,6 +4,7 @@
 
 #include "arrow.h"
 #include "composite.h"
+#include "feedmill/ops/program.h"
 #include "nests.h"
 
 namespace feedmill::python {
@@ -113,7 +114,12 @@ nb::object from_nested_expr(const Expr& expression) {
 
 nb::object run_now(const Expr& expression, const Element& input, const EvaluateOptions& options) {
   Element result;
-  without_gil([&] { result = evaluate(expression, input, options); });
+  const auto run = [&] { result = evaluate(expression, input, options); };
+  // An op that waits for a file lets the GIL go by itself, and looks out for Ctrl-C meanwhile.
+  const ExprNode& last = expression.node();
+  const bool waits = last.depth > 2 ? Program(expression).reads_files()
+                                    : last.op && last.op->definition().reads_files;
+  waits ? run() : without_gil(run);
   return from_element(result, {.takes_frozen = true});
 }
 

@@ -69,9 +69,10 @@ def _strings(records: object) -> object:
 
 
 @ported
-def read_file(filename: object) -> Any:
+def read_file(filename: object, max_record_bytes: int = _core.MAX_RECORD_BYTES) -> Any:
     """The bytes of each file or URL, as they are stored."""
-    return _read_file(os.fsencode(filename) if isinstance(filename, os.PathLike) else filename)
+    name = os.fsencode(filename) if isinstance(filename, os.PathLike) else filename
+    return _read_file(name, max_record_bytes)
 
 
 @ported

@@ -31,6 +31,7 @@ struct LengthsPaddingRaggedRank { Argument lengths = {}, padding = {}, ragged_ra
 struct LengthsStartIdEndIdPaddingValue { Argument lengths = {}, start_id = {}, end_id = {}, padding_value = {}; };
 struct LimitDeltaDtype { Argument limit = {}, delta = {}, dtype = {}; };
 struct LittleEndianFixedLength { Argument little_endian = {}, fixed_length = {}; };
+struct MaxRecordBytes { Argument max_record_bytes = {}; };
 struct MaxlenDtype { Argument maxlen = {}, dtype = {}; };
 struct MeanStddevDtypeSeed { Argument mean = {}, stddev = {}, dtype = {}, seed = {}; };
 struct MinvalMaxvalDtypeSeed { Argument minval = {}, maxval = {}, dtype = {}, seed = {}; };
@@ -146,8 +147,8 @@ inline constexpr Function<2, options::Rank> deserialize_many_sparse{"io.deserial
 inline constexpr Function<2, options::Rank> deserialize_sparse{"io.deserialize_sparse"};
 /// (serialized, out_type)
 inline constexpr Function<2> parse_tensor{"io.parse_tensor"};
-/// (filename)
-inline constexpr Function<1> read_file{"io.read_file"};
+/// (filename, max_record_bytes=1073741824)
+inline constexpr Function<1, options::MaxRecordBytes> read_file{"io.read_file"};
 /// (sp_input, out_type='string')
 inline constexpr Function<1, options::OutType> serialize_many_sparse{"io.serialize_many_sparse"};
 /// (sp_input, out_type='string')

@@ -131,11 +131,15 @@ def test_exit_is_clean_after_a_callable_is_the_first_to_need_threading(transform
         "fm.Dataset.range(1).map(lambda x: time.sleep(1000))",
         "fm.Dataset.range(10**18).filter(fm.element < 0)",
         "fm.TextLineDataset(sys.argv[1])",
+        "fm.io.read_file(sys.argv[1])",
+        "fm.Dataset.from_tensors(sys.argv[1]).map(fm.io.read_file(fm.element))",
+        "fm.Dataset.range(9).concatenate(fm.Dataset.sample_from_datasets([far] * 2).skip(10**15))",
     ],
 )
 def test_ctrl_c_interrupts_a_wait(dataset, tmp_path):
     program = f"""
         os.mkfifo(sys.argv[1])
+        far = fm.Dataset.counter()
         signal.signal(signal.SIGINT, signal.default_int_handler)
         try:
             threading.Timer(0.1, os.kill, [os.getpid(), signal.SIGINT]).start()
@@ -181,3 +185,46 @@ def test_a_fork_just_as_the_threads_go_idle():
             assert os.waitstatus_to_exitcode(os.wait()[1]) == 36
     """
     run_python(program)
+
+
+def test_a_fork_while_workers_use_a_store_and_a_cache():
+    program = """
+        store = fm.SparseTensorsMap()
+        rows = fm.Dataset.from_tensor_slices(fm.SparseTensor.from_dense(np.ones((50_000, 1))))
+        stored = rows.cache().map(store.add(fm.element)).batch(5000).map(store.take_many(fm.element))
+        busy = iter(stored.repeat().filter(fm.size(fm.element.values) < 0))
+        for _ in range(60):
+            if os.fork() == 0:
+                signal.alarm(20)
+                os._exit(0 if stored.peek().values.sum() == 5000 else 1)
+            assert os.wait()[1] == 0
+    """
+    run_python(program)
+
+
+def test_dropped_iterators_leave_no_thread_or_file(tmp_path):
+    (tmp_path / "lines").write_text("1\n" * 600_000)
+    program = """
+        import itertools, random
+        lines = fm.TextLineDataset(sys.argv[1] + "/lines")
+        datasets = [
+            lines.shuffle(100).batch(9),
+            lines.shuffle(),
+            lines.cache(sys.argv[1] + "/cache"),
+            fm.Dataset.range(9).interleave(lambda _: lines, 3),
+            fm.Dataset.from_generator(itertools.count).map(abs, 2),
+        ]
+        files = len(os.listdir("/proc/self/fd"))
+        choose = random.Random(0)
+        for _ in range(500):
+            list(itertools.islice(choose.choice(datasets), choose.randrange(30)))
+
+        def is_left_behind():
+            threads = len(os.listdir("/proc/self/task"))
+            return len(os.listdir("/proc/self/fd")) > files or threads > 8 + 4 * os.cpu_count()
+
+        while is_left_behind():
+            time.sleep(0.01)
+        print(*os.listdir(sys.argv[1]))
+    """
+    assert run_python(program, tmp_path) == "lines"

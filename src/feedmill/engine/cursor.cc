@@ -36,10 +36,14 @@ Chunk Chunk::split_off(int64_t count) {
 bool Cursor::is_cancelled() const { return pass_.run->executor()->is_cancelled(); }
 
 Poll<Chunk> Cursor::next(int64_t max_rows) {
+  constexpr int kChunksDroppedAtOnce = 8;
   if (const int64_t block_rows = pass_.run->executor()->options().block_rows; block_rows > 0) {
     max_rows = std::min(max_rows, block_rows);
   }
-  while (!is_cancelled()) {
+  for (int dropped = 0; !is_cancelled(); ++dropped) {
+    // A long way to the start is gone in stretches, since the consumer's thread may be the one
+    // here.
+    if (dropped == kChunksDroppedAtOnce) return pass_.run->executor()->notify(), NoValue::pending;
     if (std::max(position_, pass_.from.position) >= pass_.end) return NoValue::end;
     const int64_t to_drop = pass_.from.position - position_;
     Poll<Chunk> chunk = produce(to_drop > 0 ? to_drop : std::min(max_rows, pass_.end - position_));

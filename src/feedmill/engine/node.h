@@ -12,6 +12,7 @@
 #include "feedmill/engine/options.h"
 #include "feedmill/ops/effects.h"
 #include "feedmill/ops/random/seed.h"
+#include "feedmill/runtime/fork_safe_mutex.h"
 
 namespace feedmill {
 
@@ -87,7 +88,7 @@ struct Node {
 
   /// Where a new iterator over this very dataset starts. A restore sets both.
   struct Start {
-    std::mutex mutex;
+    ForkSafeMutex mutex;
     uint64_t epoch = 0;
     std::optional<std::vector<uint64_t>> drawn_seeds;
     bool is_after_unfinished = false;

@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "feedmill/engine/pass.h"
+#include "feedmill/runtime/fork_safe_mutex.h"
 #include "feedmill/tensor/block.h"
 
 namespace feedmill {
@@ -43,7 +44,7 @@ class Signature {
 
  private:
   const std::optional<ElementSpec> declared_;
-  std::mutex mutex_;
+  ForkSafeMutex mutex_;
   std::atomic<bool> is_fixed_ = false;
   ElementSpec fixed_;
 };

@@ -12,6 +12,7 @@
 #include <optional>
 
 #include "feedmill/io/file_system.h"
+#include "feedmill/io/input_stream.h"
 #include "feedmill/runtime/process.h"
 
 namespace feedmill {
@@ -68,7 +69,7 @@ struct Connection::Socket {
     resolver.cancel();
     plain.close(ignored);
     context.run();
-    if (patience.stop.stop_requested()) throw data_error("reading was cancelled");
+    if (patience.stop.stop_requested()) throw cancelled_read();
     throw Interruption(fmt::format("{} timed out after {} s", what, patience.seconds));
   }
 

@@ -6,6 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include "feedmill/runtime/error.h"
+
 namespace feedmill {
 
 /// Bytes from front to back. Calls block, so the engine makes them on the I/O threads.
@@ -19,6 +21,8 @@ class InputStream {
 
   std::string read_to_end();
 };
+
+inline Error cancelled_read() { return data_error("reading was cancelled"); }
 
 using StreamPtr = std::unique_ptr<InputStream>;
 

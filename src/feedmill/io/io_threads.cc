@@ -4,9 +4,10 @@
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/post.hpp>
 #include <mutex>
-#include <thread>
+#include <system_error>
 
 #include "feedmill/runtime/process.h"
+#include "feedmill/runtime/thread_pool.h"
 
 namespace feedmill {
 namespace {
@@ -15,9 +16,10 @@ class IoThreads {
  public:
   void post(std::function<void()> job) {
     const std::lock_guard lock(mutex_);
-    if (jobs_ == threads_) {
-      std::thread([this] { work(); }).detach();
-      ++threads_;
+    try {
+      if (jobs_ >= threads_) start_detached_thread([this] { work(); }), ++threads_;
+    } catch (const std::system_error&) {
+      if (threads_ == 0) throw;  // Else the job waits for one of those.
     }
     ++jobs_;
     boost::asio::post(context_, std::move(job));

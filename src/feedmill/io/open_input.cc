@@ -5,6 +5,26 @@
 
 namespace feedmill {
 
+namespace {
+
+/// One read of a compressed file can keep its decompressor busy for seconds.
+class StoppableStream : public InputStream {
+ public:
+  StoppableStream(StreamPtr inner, std::stop_token stop)
+      : inner_(std::move(inner)), stop_(std::move(stop)) {}
+
+  int64_t read(std::span<char> into) override {
+    if (stop_.stop_requested()) throw cancelled_read();
+    return inner_->read(into);
+  }
+
+ private:
+  StreamPtr inner_;
+  std::stop_token stop_;
+};
+
+}  // namespace
+
 Input open_stored(const std::string& path, const FileSystemPtr& file_system,
                   const std::stop_token& stop) {
   if (is_url(path)) {
@@ -24,6 +44,8 @@ Input open_input(const std::string& path, const InputOptions& options,
   auto stored = std::make_unique<PeekableStream>(std::move(input.content));
   input.compression = compression_of(*stored, options.is_plain);
   input.content = transcoded(decompressed(std::move(stored), input.compression), options.encoding);
+  if (!input.compression.empty())
+    input.content = std::make_unique<StoppableStream>(std::move(input.content), stop);
   return input;
 }
 

@@ -78,7 +78,7 @@ void RemoteRange::pause_after(const Interruption& interruption) {
       std::chrono::duration<double>(
           std::min(kLongestPause, std::max(backoff, interruption.retry_after))),
       [] { return false; });
-  if (stop_.stop_requested()) throw data_error("reading was cancelled");
+  if (stop_.stop_requested()) throw cancelled_read();
 }
 
 }  // namespace feedmill

@@ -57,7 +57,7 @@ class Segment {
   int64_t take(std::span<char> into, const std::stop_token& stop) {
     std::unique_lock lock(mutex_);
     if (!changed_.wait(lock, stop, [this] { return filled_ > taken_ || error_; }))
-      throw data_error("reading was cancelled");
+      throw cancelled_read();
     if (filled_ == taken_) std::rethrow_exception(error_);
     const int64_t count = std::min(std::ssize(into), filled_ - taken_);
     lock.unlock();

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <mutex>
+#include <stop_token>
 
 #include "feedmill/ops/op.h"
 
@@ -58,17 +59,21 @@ class Session {
 class Effects {
  public:
   /// `session` is null outside a pipeline.
-  explicit Effects(Session* session) : session_(session) {}
+  explicit Effects(Session* session, std::stop_token stop = {})
+      : session_(session), stop_(std::move(stop)) {}
   Effects(const Effects&) = delete;
   Effects& operator=(const Effects&) = delete;
   ~Effects();
 
   Session* session() const { return session_; }
+  /// For a kernel that waits.
+  const std::stop_token& stop() const { return stop_; }
   void on_rollback(std::function<void()> undo) { undo_steps_.push_back(std::move(undo)); }
   void commit();
 
  private:
   Session* session_;
+  std::stop_token stop_;
   std::vector<std::function<void()>> undo_steps_;
 };
 

@@ -5,6 +5,7 @@
 #include "feedmill/ops/effects.h"
 #include "feedmill/ops/literal.h"
 #include "feedmill/ops/program.h"
+#include "feedmill/runtime/float_mode.h"
 #include "feedmill/runtime/parallel.h"
 
 namespace feedmill {
@@ -41,6 +42,7 @@ std::optional<Element> try_directly(const ExprNode& node) {
 
 Element evaluate(const Expr& expression, const Element& input, const EvaluateOptions& options) {
   const ParallelScope threads(true);
+  const DefaultFloatMode mode;
   if (std::optional<Element> result = try_directly(expression.node())) return std::move(*result);
   const Program program(expression);
   std::vector<uint64_t> seeds;

@@ -1,7 +1,6 @@
 #include "feedmill/runtime/executor.h"
 
-#include <thread>
-
+#include "feedmill/runtime/float_mode.h"
 #include "feedmill/runtime/meter.h"
 #include "feedmill/runtime/thread_pool.h"
 #include "feedmill/runtime/window_state.h"
@@ -64,9 +63,11 @@ void Executor::start_worker(Scope scope) {
     --resting_;
     ++calls_;
     called_.notify_one();
-  } else {
-    run_on_pool([self = shared_from_this(), scope] { self->work(scope); });
+  } else if (!run_on_pool([self = shared_from_this(), scope] { self->work(scope); })) {
+    lacks_threads_ = true;
+    return;
   }
+  lacks_threads_ = false;
   worker_starting_ = true;
   ++workers_;
 }
@@ -95,6 +96,7 @@ bool Executor::rest(Lock& lock) {
 }
 
 void Executor::step(std::shared_ptr<WindowState> window, Lock& lock) {
+  const DefaultFloatMode mode;
   produce_and_run(*window, lock);
   if (window->abandoned) {  // Its destructor destroys upstream windows, which take the lock.
     lock.unlock();
@@ -176,12 +178,21 @@ void Executor::notify() {
   start_worker_if_useful();
 }
 
+std::shared_ptr<WindowState> Executor::find_work_for_consumer() {
+  if (lacks_threads_ && workers_ == 0) return find_work();
+  if (!options_.consumer_helps || workers_ >= options_.threads) return nullptr;
+  auto window = find_work();
+  if (!window || window->options.pacer->is_quick()) return window;
+  consumer_is_prompt_ = false;  // So that a worker takes its place.
+  return nullptr;
+}
+
 void Executor::wait() {
   const auto arrived = Clock::now();
   Lock lock(mutex_);
   consumer_is_prompt_ = arrived - consumer_left_ < kPromptReturn;
   while (!consumer_can_proceed()) {
-    auto window = options_.consumer_helps && workers_ < options_.threads ? find_work() : nullptr;
+    auto window = find_work_for_consumer();
     consumer_ = window ? Consumer::working : Consumer::sleeping;
     if (window) {
       ++workers_;
@@ -189,7 +200,8 @@ void Executor::wait() {
       --workers_;
     } else {
       start_worker_if_useful();
-      changed_.wait_until(lock, arrived + kTick);
+      if (!lacks_threads_ || workers_ > 0 || !find_work())
+        changed_.wait_until(lock, arrived + kTick);
     }
     if (Clock::now() >= arrived + kTick) {
       ++events_;  // Time is an event too: a task may have become overdue.
@@ -208,13 +220,13 @@ void Executor::wait() {
 
 void Executor::start_thread(std::function<void()> body) {
   const Lock lock(mutex_);
-  std::thread([self = shared_from_this(), body = std::move(body)]() mutable {
+  start_detached_thread([self = shared_from_this(), body = std::move(body)]() mutable {
     body();
     body = nullptr;
     const Lock lock(self->mutex_);
     --self->own_threads_;
     self->changed_.notify_all();
-  }).detach();
+  });
   ++own_threads_;
 }
 

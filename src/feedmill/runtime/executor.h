@@ -62,6 +62,8 @@ class Executor : public std::enable_shared_from_this<Executor> {
   // beside busy workers costs more than the block. One that goes off to train leaves them all
   // cores.
   bool keeps_place_for_consumer() const;
+  // Only tasks that have proved quick, since the consumer must stay free for Ctrl-C.
+  std::shared_ptr<WindowState> find_work_for_consumer();
   void start_worker_if_useful();
   void start_worker(Scope scope);
   void step(std::shared_ptr<WindowState> window, Lock& lock);
@@ -87,6 +89,7 @@ class Executor : public std::enable_shared_from_this<Executor> {
   std::condition_variable called_;
   int own_threads_ = 0;
   bool worker_starting_ = false;
+  bool lacks_threads_ = false;  // The host refused the last one that was asked for.
   Consumer consumer_ = Consumer::away;
   Clock::time_point consumer_left_ = Clock::now();
   bool consumer_is_prompt_ = true;

@@ -12,12 +12,16 @@ class Pacer {
  public:
   int64_t rows() const { return rows_; }
 
+  /// Whether there has been a task, and the last took only some milliseconds.
+  bool is_quick() const { return is_quick_; }
+
   /// The bytes that a task of `rows` rows is likely to hold when it is done.
   int64_t expected_bytes(int64_t rows) const {
     return static_cast<int64_t>(bytes_per_row_ * static_cast<double>(rows));
   }
 
   void record(int64_t rows, int64_t bytes, std::chrono::nanoseconds elapsed, double scale = 1) {
+    is_quick_ = elapsed < std::chrono::milliseconds(25);
     const auto count = static_cast<double>(rows);
     bytes_per_row_ = static_cast<double>(bytes) / count;
     const double by_time =
@@ -32,6 +36,7 @@ class Pacer {
   static constexpr double kTargetNanoseconds = 500'000;
   static constexpr double kTargetBytes = 512 << 10;
 
+  bool is_quick_ = false;
   int64_t rows_ = 1;
   double bytes_per_row_ = 32 << 20;  // A cautious guess, until a block has been seen.
 };

@@ -4,9 +4,9 @@
 #include <exception>
 #include <memory>
 #include <mutex>
-#include <system_error>
 #include <utility>
 
+#include "feedmill/runtime/float_mode.h"
 #include "feedmill/runtime/host_limits.h"
 #include "feedmill/runtime/thread_pool.h"
 
@@ -22,6 +22,7 @@ struct Job {
 
   void work() {
     const ParallelScope inside(false);
+    const DefaultFloatMode mode;
     for (int64_t part = 0; (part = next++) < parts;) {
       try {
         body(part);
@@ -63,9 +64,8 @@ void for_each_part(int64_t parts, const std::function<void(int64_t)>& body) {
   }
   const auto job = std::make_shared<Job>(parts, body);
   const int64_t helpers = std::min<int64_t>(parts, default_thread_count()) - 1;
-  try {
-    for (int64_t i = 0; i < helpers; ++i) run_on_pool([job] { job->work(); });
-  } catch (const std::system_error&) {  // No more threads can start; those there are will do.
+  for (int64_t i = 0; i < helpers; ++i) {
+    if (!run_on_pool([job] { job->work(); })) break;
   }
   job->work();
   for (int64_t left = 0; (left = job->unfinished) > 0;) job->unfinished.wait(left);

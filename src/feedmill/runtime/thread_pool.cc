@@ -7,6 +7,7 @@
 #include <condition_variable>
 #include <deque>
 #include <mutex>
+#include <system_error>
 #include <thread>
 
 #include "feedmill/runtime/process.h"
@@ -26,7 +27,7 @@ class Arena {
       const std::lock_guard lock(mutex_);
       if (unfinished_ == kSlots) return false;
       if (unfinished_ == threads_) {
-        std::thread([this] { serve(); }).detach();
+        start_detached_thread([this] { serve(); });
         ++threads_;
       }
       ++unfinished_;
@@ -95,6 +96,19 @@ class ThreadPool {
 
 }  // namespace
 
-void run_on_pool(std::function<void()> job) { per_process<ThreadPool>().submit(std::move(job)); }
+void start_detached_thread(std::function<void()> body) try {
+  std::thread(std::move(body)).detach();
+} catch (const std::system_error& error) {
+  throw std::system_error(
+      error.code(),
+      "cannot start a thread (see `ulimit -u`, and the container's limit on processes)");
+}
+
+bool run_on_pool(std::function<void()> job) try {
+  per_process<ThreadPool>().submit(std::move(job));
+  return true;
+} catch (const std::system_error&) {
+  return false;
+}
 
 }  // namespace feedmill

@@ -1,10 +1,14 @@
 // The ops that turn whole strings into tensors and back.
 
+#include "feedmill/io/errand.h"
 #include "feedmill/io/open_input.h"
+#include "feedmill/io/records.h"
 #include "feedmill/ops/checks.h"
+#include "feedmill/ops/effects.h"
 #include "feedmill/ops/op.h"
 #include "feedmill/ops/strings/each_string.h"
 #include "feedmill/serialization/tensor_proto.h"
+#include "feedmill/serialization/tfrecord.h"
 
 namespace feedmill {
 namespace {
@@ -34,8 +38,6 @@ Columns parse_tensor(const Call& call) {
   const Array protos = call.args[0].stored().unrepeated().values;
   ArrayBuilder values(call.op.get<DType>("out_type"));
   const Shape first = read_tensor_proto(protos.string_at(0), values);
-  if (first.rank() > kMaxRank)
-    throw data_error("the tensor has rank {}, and the limit is {}", first.rank(), kMaxRank);
   LayoutBuilder shapes(first.rank());
   shapes.add(first);
   for (int64_t row = 1; row < call.rows; ++row) {
@@ -93,14 +95,28 @@ Tree decode_raw(const Call& call) {
   return tree;
 }
 
-Array read_files(const Op& /*op*/, const Array& paths) {
+Array read_files(const Array& paths, int64_t max_bytes, const std::stop_token& stop) {
   ArrayBuilder contents(DType::string, paths.size());
   for (int64_t i = 0; i < paths.size(); ++i) {
     const std::string path(paths.string_at(i));
-    contents.append_string(
-        with_path(path, [&] { return open_stored(path, {}, {}).content->read_to_end(); }));
+    with_path(path, [&] {
+      Input input = open_stored(path, {}, stop);
+      RecordReader reader(std::move(input.content), input.stamp.size);
+      do {
+        if (std::max(input.stamp.size, std::ssize(reader.held())) > max_bytes)
+          throw data_error("the file is longer than max_record_bytes, which is {}", max_bytes);
+      } while (reader.read_more());
+      contents.append_string(reader.held());
+    });
   }
   return contents.finish();
+}
+
+Columns read_file(const Call& call) {
+  Array& values = call.args[0].parts[0].values;
+  const auto read = std::bind_front(read_files, values, call.op.get<int64_t>("max_record_bytes"));
+  values = call.effects.stop().stop_possible() ? read(call.effects.stop()) : result_of_errand(read);
+  return std::move(call.args[0]);
 }
 
 [[gnu::constructor(kDefineOps)]] void define() {
@@ -115,9 +131,14 @@ Array read_files(const Op& /*op*/, const Array& paths) {
       "The bytes of each string as numbers, along a new last axis. `fixed_length` cuts them, or "
       "pads them with zeros.",
       decode_raw_rule, tree_kernel(decode_raw));
-  define_string_op("io.read_file(filename: tensor[string])",
-                   "The bytes of each file or URL, as they are stored.", always(DType::string),
-                   read_files)
+  define_op(
+      fmt::format("io.read_file(filename: tensor[string], max_record_bytes: int = {})",
+                  kDefaultMaxRecordBytes),
+      "The bytes of each file or URL, as they are stored.",
+      [](const Op&, Specs args) -> ElementSpec {
+        return expect_dtype(args[0], DType::string, "filename"), args[0];
+      },
+      read_file)
       .reads_files = true;
 }
 

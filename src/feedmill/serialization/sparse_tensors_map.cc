@@ -9,6 +9,7 @@
 #include "feedmill/ops/math/cast.h"
 #include "feedmill/ops/op.h"
 #include "feedmill/ops/sparse/stack.h"
+#include "feedmill/runtime/fork_safe_mutex.h"
 #include "feedmill/serialization/sparse_batches.h"
 
 namespace feedmill {
@@ -119,7 +120,7 @@ class SparseStore : public Store {
 
   const std::string name_;
   const int64_t first_handle_ = fresh_range();
-  std::mutex mutex_;
+  ForkSafeMutex mutex_;
   int64_t next_handle_ = first_handle_;
   boost::unordered_flat_map<int64_t, Entry> entries_;
 };
@@ -209,7 +210,7 @@ SparseTensorsMap::SparseTensorsMap() : store_(std::make_shared<SparseStore>("a p
 SparseTensorsMap SparseTensorsMap::shared(const std::string& shared_name,
                                           const std::string& container) {
   if (shared_name.empty()) throw argument_error("SparseTensorsMap.shared: shared_name is empty");
-  static std::mutex mutex;
+  static ForkSafeMutex mutex;
   static auto* const maps = new std::map<std::string, std::shared_ptr<Resource>>;
   const std::string name = fmt::format("the map {} in {}", quote(shared_name, shared_name.size()),
                                        quote(container, container.size()));

@@ -50,7 +50,7 @@ DLManagedTensor* to_dlpack(Tensor tensor) {
   const Tensor taken = std::move(tensor);
   const Array& values = taken.values();
   auto* own = new Exported{values.items().is_unique() ? values : values.copy(), taken.shape()};
-  own->managed = {{own->values.mutable_data(),
+  own->managed = {{values.size() > 0 ? own->values.mutable_data() : nullptr,
                    {kDLCPU, 0},
                    static_cast<int>(own->shape.rank()),
                    type_of(values.dtype()),
@@ -67,7 +67,7 @@ Tensor from_dlpack(DLManagedTensor* managed) {
     if (self->deleter != nullptr) self->deleter(self);
   });
   const DLTensor& given = managed->dl_tensor;
-  if (given.device.device_type != kDLCPU)
+  if (given.device.device_type != kDLCPU && given.device.device_type != kDLCUDAHost)
     throw argument_error("from_dlpack: the tensor is not on the CPU");
   const DType dtype = dtype_for(given.dtype);
   const Shape shape(Dims(given.shape, given.ndim));

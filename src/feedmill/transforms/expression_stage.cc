@@ -45,7 +45,7 @@ Block evaluate_block(const Narrowed& narrowed, const Block& block, const Pass& p
                      int64_t position, Signature* signature) {
   const std::vector<int64_t> positions =
       pass.written_positions(position, narrowed.seeds.empty() ? 0 : block.rows);
-  Effects effects(&pass.run->session());
+  Effects effects(&pass.run->session(), pass.run->executor()->stop_token());
   Columns result = narrowed.program.run(block.columns, block.rows, effects,
                                         {narrowed.seeds, pass.epoch, positions});
   if (signature != nullptr) {

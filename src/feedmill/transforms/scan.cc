@@ -71,7 +71,7 @@ struct ScanTask : BlockTask {
 };
 
 Transform scanning(const Element& initial_state, ElementFunction function,
-                   const CallOptions& options, const std::string& arguments, bool is_callable) {
+                   const CallOptions& options, const std::string& arguments, bool is_opaque) {
   struct Shared {
     ElementFunction function;
     CallScope scope;
@@ -110,9 +110,9 @@ Transform scanning(const Element& initial_state, ElementFunction function,
         .inputs = {input},
         .signature = std::make_shared<Signature>(options.output_signature),
         .cardinality = input.count(),
-        .runs_user_code = is_callable,
+        .runs_user_code = is_opaque,
         .open = open,
-        .needs_version = is_callable && options.version.empty(),
+        .needs_version = is_opaque && options.version.empty(),
     });
   };
 }
@@ -134,7 +134,7 @@ Transform scan(const Element& initial_state, const Expr& expression) {
               {})
         .map([](const Column& column) { return column.row(0); });
   };
-  return scanning(initial_state, function, {}, program->describe(), false);
+  return scanning(initial_state, function, {}, program->describe(), program->reads_files());
 }
 
 Element reduce(const Dataset& dataset, Element initial_state,
