@@ -71,3 +71,11 @@ def test_split_parts_are_fixed_disjoint_and_complete(indexable):
     assert sorted(np.concatenate(ids)) == list(range(10_000))
     assert [len(x) for x in ids] == pytest.approx([7000, 2000, 1000], abs=0 if indexable else 150)
     assert order(parts[1], epoch=5).tolist() == ids[1].tolist()
+
+
+def test_the_seeded_orders_never_change():
+    """States depend on them. These are the model's, so it cannot move along with the code."""
+    numbers = fm.Dataset.range(12)
+    assert order(numbers.shuffle(seed=7)).tolist() == [11, 1, 5, 2, 10, 4, 0, 3, 8, 7, 9, 6]
+    assert order(numbers.shuffle(seed=7), 1).tolist() == [3, 11, 6, 10, 9, 2, 7, 1, 8, 0, 4, 5]
+    assert order(numbers.shuffle(3, seed=7)).tolist() == [5, 1, 3, 0, 8, 2, 9, 7, 6, 4, 10, 11]
