@@ -4,7 +4,10 @@ test(
     'feedmill_tests',
     'engine/iterator_test.cc',
     'engine/own_operator_test.cc',
+    'engine/stress_test.cc',
     'ops/ops_test.cc',
+    'runtime/host_limits_test.cc',
+    'runtime/planted_test.cc',
     'runtime/window_test.cc',
     'serialization/sparse_tensors_map_test.cc',
     'sources/files_test.cc',
@@ -17,3 +20,17 @@ test(
     ],
   ),
 )
+
+if get_option('fuzz')
+  executable(
+    'fuzzer',
+    'fuzz/harness.cc',
+    'fuzz/messages.cc',
+    'fuzz/mutator.cc',
+    'fuzz/ops.cc',
+    'fuzz/record_files.cc',
+    'fuzz/stored.cc',
+    dependencies: [feedmill_dep, dependency('libzstd')],
+    link_args: '-fsanitize=fuzzer',
+  )
+endif

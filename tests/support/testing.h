@@ -10,6 +10,13 @@ namespace fm = feedmill;
 using testing::ElementsAre;
 using Integers = std::vector<int64_t>;
 
+/// An empty folder for the running test, which is also its cache folder.
+inline std::string fresh_folder() {
+  std::string path = testing::TempDir() + "feedmill-XXXXXX";
+  setenv("XDG_CACHE_HOME", mkdtemp(path.data()), 1);
+  return path;
+}
+
 /// Matches a callable that throws a Feedmill error with `text` in its message.
 inline auto FailsWith(const std::string& text) {
   return testing::ThrowsMessage<fm::Error>(testing::HasSubstr(text));
