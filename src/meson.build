@@ -156,6 +156,7 @@ sources = [
   'feedmill/runtime/host_limits.cc',
   'feedmill/runtime/limits.cc',
   'feedmill/runtime/meter.cc',
+  'feedmill/runtime/pages.cc',
   'feedmill/runtime/parallel.cc',
   'feedmill/runtime/process.cc',
   'feedmill/runtime/thread_pool.cc',

@@ -6,7 +6,6 @@
 #include <array>
 #include <bit>
 #include <chrono>
-#include <cstdlib>
 #include <deque>
 #include <mutex>
 #include <new>
@@ -16,6 +15,7 @@
 #include "feedmill/runtime/error.h"
 #include "feedmill/runtime/host_limits.h"
 #include "feedmill/runtime/limits.h"
+#include "feedmill/runtime/pages.h"
 #include "feedmill/runtime/process.h"
 
 namespace feedmill {
@@ -28,9 +28,8 @@ constexpr bool kIsSanitized = true;
 constexpr bool kIsSanitized = false;
 #endif
 
-constexpr size_t kCacheLine = 64;
-constexpr size_t kHugePage = size_t{2} << 20;
 constexpr size_t kSmallest = 128;
+constexpr size_t kSmallestInPages = 16 << 10;
 constexpr size_t kLargestInClasses = size_t{16} << 20;
 constexpr size_t kPooledBytes = size_t{128} << 20;
 
@@ -43,6 +42,15 @@ constexpr size_t capacity_of(size_t size_class) { return (size_class % 4 + 5) <<
 
 constexpr size_t kClasses = class_of(kLargestInClasses) + 1;
 constexpr size_t kSmallClasses = class_of(1024) + 1;
+
+void* allocate_fresh(size_t bytes) {
+  return bytes < kSmallestInPages ? ::operator new(bytes) : allocate_pages(bytes);
+}
+
+void give_back(Allocation allocation) {
+  allocation.capacity < kSmallestInPages ? ::operator delete(allocation.memory)
+                                         : free_pages(allocation.memory, allocation.capacity);
+}
 
 /// A stack of free allocations, linked through their first bytes.
 class FreeList {
@@ -64,11 +72,18 @@ class SharedPool {
   }
 
   void put(void* memory, size_t size_class) {
-    const std::lock_guard lock(mutex_);
+    std::unique_lock lock(mutex_);
     lists_[size_class].push(memory);
     bytes_ += capacity_of(size_class);
     // Evicting from each class in turn keeps sizes that went out of use from filling the pool.
-    while (bytes_ > kPooledBytes) std::free(pop(next_to_evict_++ % kClasses));
+    while (bytes_ > kPooledBytes) {
+      const size_t evicted = next_to_evict_++ % kClasses;
+      void* const surplus = pop(evicted);
+      if (surplus == nullptr) continue;
+      lock.unlock();
+      give_back({surplus, capacity_of(evicted)});
+      lock.lock();
+    }
   }
 
  private:
@@ -133,7 +148,7 @@ class LargePool {
     const auto stale = Clock::now() - std::chrono::seconds(2);
     for (; !kept_.empty() && (bytes_ > limit || kept_.front().since < stale); kept_.pop_front()) {
       bytes_ -= kept_.front().allocation.capacity;
-      std::free(kept_.front().allocation.memory);
+      give_back(kept_.front().allocation);
     }
   }
 
@@ -141,14 +156,6 @@ class LargePool {
   std::deque<Kept> kept_;  // Oldest first.
   size_t bytes_ = 0;
 };
-
-void* allocate_fresh(size_t bytes) {
-  const bool huge = bytes >= 2 * kHugePage;
-  void* memory = nullptr;
-  if (posix_memalign(&memory, huge ? kHugePage : kCacheLine, bytes) != 0) throw std::bad_alloc();
-  if (huge) madvise(memory, bytes, MADV_HUGEPAGE);  // Random gathers are bound by TLB misses.
-  return memory;
-}
 
 }  // namespace
 

@@ -4,7 +4,7 @@
 
 namespace feedmill {
 
-/// Memory aligned for any value, and to a cache line if it is over 1 KiB.
+/// Memory aligned for any value, and to a page from 16 KiB on.
 struct Allocation {
   void* memory;
   size_t capacity;
