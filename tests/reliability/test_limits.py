@@ -139,6 +139,23 @@ def test_an_array():
         fm.fill([300_000], 0)
 
 
+@pytest.mark.parametrize(
+    ("reader", "line"),
+    [
+        (fm.TextLineDataset, "x" * 2_000_000),
+        (fm.CsvDataset, "x" * 2_000_000 + "\n1"),
+        (fm.JsonLinesDataset, json.dumps({"a": "x" * 2_000_000})),
+        (fm.LibsvmDataset, "1" + " " * 2_000_000),
+    ],
+    ids=["text", "csv", "json", "libsvm"],
+)
+def test_a_first_line(reader, line, tmp_path):
+    path = written(tmp_path, line + "\n")
+    assert len(reader(path, max_line_bytes=len(line))) == 1
+    with pytest.raises(fm.DataError, match="longer than max_line_bytes, which is 1999999"):
+        list(reader(path, max_line_bytes=1_999_999))
+
+
 def test_a_whole_file(tmp_path):
     path = str(written(tmp_path, b"12345"))
     assert fm.io.read_file(path, max_record_bytes=5) == b"12345"

@@ -80,9 +80,9 @@ class LineCutter : public Cutter {
   }
 
   void check_length(int64_t length) const {
-    if (length <= syntax_.max_bytes) return;
-    throw data_error("the line is longer than max_line_bytes, which is {}{}", syntax_.max_bytes,
-                     is_quoted_ ? "; a quote in it is still open" : "");
+    if (length > syntax_.max_bytes)
+      check_line_length(length, syntax_.max_bytes,
+                        is_quoted_ ? "; a quote in it is still open" : "");
   }
 
   bool is_blank(std::string_view line) const {
@@ -113,6 +113,11 @@ class LineCutter : public Cutter {
 };
 
 }  // namespace
+
+void check_line_length(int64_t length, int64_t max_bytes, std::string_view hint) {
+  if (length > max_bytes)
+    throw data_error("the line is longer than max_line_bytes, which is {}{}", max_bytes, hint);
+}
 
 std::unique_ptr<Cutter> line_cutter(const LineSyntax& syntax) {
   return std::make_unique<LineCutter>(syntax);

@@ -20,6 +20,9 @@ struct LineSyntax {
   char delimiter = 0;  ///< If set, the fields between these may be quoted, and then span lines.
 };
 
+/// Throws, naming the limit, if the line is longer.
+void check_line_length(int64_t length, int64_t max_bytes, std::string_view hint = "");
+
 std::unique_ptr<Cutter> line_cutter(const LineSyntax& syntax);
 
 /// The records of a text that starts on that line, up to any damage.

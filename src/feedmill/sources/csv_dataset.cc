@@ -80,7 +80,7 @@ struct Evidence {
       return column.second.dtype.has_value();
     });
     if (is_typed && !files.can_sample()) return;
-    for (const FileHead& head : files.heads(options.encoding)) {
+    for (const FileHead& head : files.heads(options.encoding, options.max_line_bytes)) {
       try {
         with_path(head.path, [&] {
           add(Sample(*head.reader, head.terminator, options,

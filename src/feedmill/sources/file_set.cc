@@ -115,7 +115,7 @@ bool FileSet::can_sample() const {
   return names_ || paths_.empty() || is_url(paths_[0]) || FileStamp::of(paths_[0]).size >= 0;
 }
 
-std::vector<FileHead> FileSet::heads(const std::string& encoding) const {
+std::vector<FileHead> FileSet::heads(const std::string& encoding, int64_t max_line_bytes) const {
   if (!can_sample())
     throw argument_error(
         "{} is a pipe, so its first lines cannot be read ahead to tell the columns; save it to a "
@@ -123,7 +123,7 @@ std::vector<FileHead> FileSet::heads(const std::string& encoding) const {
         paths_[0]);
   InputOptions input = text_input(encoding);
   input.file_system = options_.file_system;
-  return result_of_errand([input, paths = first_paths()](const std::stop_token& stop) {
+  return result_of_errand([=, paths = first_paths()](const std::stop_token& stop) {
     std::vector<FileHead> heads;
     int64_t bytes = 0;
     for (size_t i = 0; i < paths.size() && bytes < kSampledBytes; ++i) {
@@ -133,10 +133,13 @@ std::vector<FileHead> FileSet::heads(const std::string& encoding) const {
               std::make_shared<RecordReader>(open_input(paths[i], input, stop).content);
           const char terminator = start_text(*reader);
           int64_t size = kSampledBytes - bytes;
-          while (std::ssize(reader->peek(size)) >= size && size < kDefaultMaxLineBytes &&
+          while (std::ssize(reader->peek(size)) >= size &&
+                 std::ssize(reader->held()) <= max_line_bytes &&
                  std::ranges::count(reader->held(), terminator) < 4)
-            size *= 2;
+            size = std::min(2 * size - 1, max_line_bytes) + 1;
           expect_text(reader->held());
+          check_line_length(std::ssize(reader->held().substr(0, reader->held().find(terminator))),
+                            max_line_bytes);
           bytes += std::ssize(reader->held());
           heads.push_back({paths[i], reader, terminator});
         });

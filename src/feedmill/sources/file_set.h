@@ -25,7 +25,7 @@ class FileSet {
   /// Whether the first file can be read more than once, unlike a pipe.
   bool can_sample() const;
   /// About a megabyte from the start of the first files that have any text.
-  std::vector<FileHead> heads(const std::string& encoding) const;
+  std::vector<FileHead> heads(const std::string& encoding, int64_t max_line_bytes) const;
 
   Dataset read(FileFormat format) const;
 

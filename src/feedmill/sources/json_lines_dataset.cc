@@ -11,7 +11,7 @@ Dataset JsonLinesDataset(const Filenames& filenames, const JsonLinesOptions& opt
   return with_context(name, [&] {
     const FileSet files(filenames, reading);
     const LineSyntax syntax{.max_bytes = options.max_line_bytes, .filler = " \t\r\x1a"};
-    const std::vector<FileHead> heads = files.heads(options.encoding);
+    const std::vector<FileHead> heads = files.heads(options.encoding, options.max_line_bytes);
     std::vector<std::string_view> sample;
     for (const FileHead& head : heads)
       std::ranges::copy(head.lines(syntax), std::back_inserter(sample));

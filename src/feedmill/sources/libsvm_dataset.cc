@@ -17,7 +17,7 @@ Dataset LibsvmDataset(const Filenames& filenames, const LibsvmOptions& options,
     const LineSyntax syntax{
         .max_bytes = options.max_line_bytes, .filler = " \t\r\x1a", .comment = '#'};
     LibsvmLayout layout{options.num_features, options.dtype};
-    for (const FileHead& head : files.heads(options.encoding)) {
+    for (const FileHead& head : files.heads(options.encoding, options.max_line_bytes)) {
       for (const std::string_view line : head.lines(syntax)) layout.observe(line);
     }
     layout.is_multilabel = options.multilabel.value_or(layout.is_multilabel);
