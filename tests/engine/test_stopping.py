@@ -202,6 +202,22 @@ def test_a_fork_while_workers_use_a_store_and_a_cache():
     run_python(program)
 
 
+def test_a_fork_while_workers_match_a_pattern():
+    """The pattern has so many states that RE2 keeps its cache locked."""
+    program = """
+        texts = [bytes(row) for row in np.random.default_rng(0).integers(97, 99, (999, 999), "u1")]
+        matches = fm.strings.regex_full_match(fm.element, ".*a.{20}c")
+        busy = iter(fm.Dataset.from_tensor_slices(texts).repeat().filter(matches))
+        for _ in range(20):
+            time.sleep(0.001)
+            if os.fork() == 0:
+                signal.alarm(20)
+                os._exit(int(fm.evaluate(matches, texts[:9]).any()))
+            assert os.wait()[1] == 0
+    """
+    run_python(program)
+
+
 def test_dropped_iterators_leave_no_thread_or_file(tmp_path):
     (tmp_path / "lines").write_text("1\n" * 600_000)
     program = """

@@ -9,6 +9,7 @@
 
 #include "feedmill/io/local_file.h"
 #include "feedmill/runtime/error.h"
+#include "feedmill/runtime/fork_safe_mutex.h"
 
 namespace feedmill {
 namespace {
@@ -22,12 +23,18 @@ std::string compact_name(const std::string& encoding) {
   return name;
 }
 
+void close_converter(iconv_t converter) {
+  const NoForks while_iconv_locks;
+  iconv_close(converter);
+}
+
 std::shared_ptr<void> open_converter(const std::string& encoding) {
+  const NoForks while_iconv_locks;
   // A name with a slash could ask iconv to drop what it cannot read.
   for (const std::string& name : {encoding.substr(0, encoding.find('/')), compact_name(encoding)}) {
     iconv_t converter = name.empty() ? nullptr : iconv_open("UTF-8", name.c_str());
     if (converter != nullptr && reinterpret_cast<intptr_t>(converter) != -1)
-      return {converter, iconv_close};
+      return {converter, close_converter};
     if (converter != nullptr) throw_if_exhausted(errno, "the converter for " + name);
   }
   throw argument_error("the encoding {} is unknown; `iconv --list` has the names", quote(encoding));

@@ -5,25 +5,25 @@
 namespace feedmill {
 namespace {
 
-// Holders read and `fork` writes. glibc prefers readers, so a thread may hold several mutexes.
-pthread_rwlock_t gate = PTHREAD_RWLOCK_INITIALIZER;
+// Holders read and `fork` writes. It goes first, or busy workers could keep it waiting for ever.
+constexpr pthread_rwlock_t kOpenGate = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
+pthread_rwlock_t gate = kOpenGate;
+thread_local int held_here = 0;
 
 // The child has another thread id, and so cannot unlock what its parent locked.
 [[gnu::constructor]] void guard_forks() {
   pthread_atfork([] { pthread_rwlock_wrlock(&gate); }, [] { pthread_rwlock_unlock(&gate); },
-                 [] { pthread_rwlock_init(&gate, nullptr); });
+                 [] { gate = kOpenGate; });
 }
 
 }  // namespace
 
-void ForkSafeMutex::lock() {
-  pthread_rwlock_rdlock(&gate);
-  own_.lock();
+void hold_off_forks() {
+  if (held_here++ == 0) pthread_rwlock_rdlock(&gate);
 }
 
-void ForkSafeMutex::unlock() {
-  own_.unlock();
-  pthread_rwlock_unlock(&gate);
+void allow_forks() {
+  if (--held_here == 0) pthread_rwlock_unlock(&gate);
 }
 
 }  // namespace feedmill

@@ -1,6 +1,7 @@
 #include <re2/re2.h>
 
 #include "feedmill/ops/strings/each_string.h"
+#include "feedmill/runtime/fork_safe_mutex.h"
 
 namespace feedmill {
 namespace {
@@ -25,6 +26,7 @@ std::shared_ptr<const Opaque> compile(const Op& op) {
 }
 
 Array full_match(const Op& op, const Array& strings) {
+  const NoForks while_re2_locks;
   const RE2& regex = op.prepared<Pattern>().regex;
   return map_strings(strings, [&](std::string_view text) {
     return RE2::FullMatch({text.data(), text.size()}, regex);
@@ -32,6 +34,7 @@ Array full_match(const Op& op, const Array& strings) {
 }
 
 Array replace(const Op& op, const Array& strings) {
+  const NoForks while_re2_locks;
   const RE2& regex = op.prepared<Pattern>().regex;
   const auto& rewrite = op.get<std::string>("rewrite");
   const bool global = op.get<bool>("replace_global");
