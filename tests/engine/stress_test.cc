@@ -48,7 +48,8 @@ TEST(Stress, ThreadsThatShareAnIteratorGetEachElementOnce) {
       for (const fm::Element& element : shared) received.at(element[0].item<int64_t>()) = element;
       shared.stats();
     };
-    std::array{std::jthread(read), std::jthread(read), std::jthread(read)};
+    for (std::thread& reader : std::array{std::thread(read), std::thread(read), std::thread(read)})
+      reader.join();
     EXPECT_TRUE(received == expected) << dataset.explain();
   }
 }

@@ -12,9 +12,22 @@ int64_t LineNumbers::of(int64_t record) const {
   return after == jumps_.begin() ? 0 : after[-1].line + record - after[-1].record;
 }
 
+void RecordReader::keep_clear_of_given() {
+  const std::string_view rest = held();
+  if (std::ssize(rest) >= Buffer::kSlack) return;
+  if (capacity_ - end_ <= Buffer::kSlack) {
+    capacity_ = end_;
+  } else {
+    begin_ += Buffer::kSlack;
+    end_ += Buffer::kSlack;
+    rest.copy(buffer_.data<char>() + begin_, rest.size());
+  }
+}
+
 bool RecordReader::read_more() {
   if (read_error_) std::rethrow_exception(read_error_);
   if (has_ended_) return false;
+  if (std::exchange(has_given_, false)) keep_clear_of_given();
   if (end_ == capacity_) {  // Records that were given keep the old buffer.
     const std::string_view rest = held();
     constexpr int64_t kBookkeeping = 256;  // So that the buffer fits one of the pool's sizes.
@@ -77,6 +90,7 @@ std::optional<Records> RecordReader::next(Cutter& cutter) {
       // Work that is done once for each block should not be done for each record.
       read_bytes_ =
           std::clamp(cuts.next.offset / count * kRecordsAtOnce, read_bytes_, kLargestRead);
+      has_given_ = true;
       cuts.starts.push_back(cuts.next.offset);
       Array starts = Array::allocate(DType::int64, count + 1);
       std::ranges::copy(cuts.starts, starts.mutable_data<int64_t>());

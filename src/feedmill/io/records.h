@@ -92,6 +92,9 @@ class RecordReader {
 
  private:
   void pass(const RecordPlace& place);
+  /// Decoders on other threads read Buffer::kSlack bytes past their records, so none is written
+  /// there.
+  void keep_clear_of_given();
 
   StreamPtr stream_;
   int64_t size_;
@@ -101,6 +104,7 @@ class RecordReader {
   int64_t capacity_ = 0;
   int64_t read_bytes_ = 256 << 10;
   bool has_ended_ = false;
+  bool has_given_ = false;         // Records, since the last read.
   std::exception_ptr damage_;      // After the bytes that were cut.
   std::exception_ptr read_error_;  // After those that are held.
   RecordPlace place_;
