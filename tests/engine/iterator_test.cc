@@ -151,4 +151,22 @@ TEST(Iterator, ClosingStopsABlockedGeneratorAndWaitsForIt) {
   EXPECT_THAT([&] { iterator.next(); }, FailsWith("closed"));
 }
 
+TEST(Iterator, AReusedElementTakesAnyFormAndLeavesItsCopiesAlone) {
+  const auto words = fm::RaggedTensor::from_row_lengths(
+      fm::Tensor::of<std::string>({"a", "bc", "d"}), fm::Tensor::of<int64_t>({2, 0, 1}));
+  fm::Element reused;
+  for (const fm::Element& whole : std::vector<fm::Element>{words,
+                                                           staircase(3),
+                                                           fm::Tensor::of<float>({1, 2, 3}),
+                                                           {{"w", words}, {"s", staircase(3)}}}) {
+    const fm::Dataset rows = fm::from_tensor_slices(whole);
+    std::vector<fm::Element> copies;
+    for (fm::Iterator iterator = rows.iterator(); iterator.read_into(reused);)
+      copies.push_back(reused);
+    ASSERT_EQ(copies.size(), 3);
+    for (int64_t row = 0; row < 3; ++row)
+      EXPECT_TRUE(copies[row] == *(rows | fm::skip(row)).peek());
+  }
+}
+
 }  // namespace

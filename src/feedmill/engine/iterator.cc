@@ -63,7 +63,8 @@ class Iterator::Reader {
   /// Its threads are in another process, and its locks may be held for ever.
   bool is_inherited() const { return generation_ != fork_generation(); }
 
-  Poll<Element> try_next() {
+  /// Gives nothing if `reused` now holds the next element.
+  std::optional<NoValue> read_into(Element& reused) {
     check_not_inherited();
     std::unique_lock lock(mutex_);
     if (ended_) return NoValue::end;
@@ -84,9 +85,9 @@ class Iterator::Reader {
       row_ = 0;
     }
     if (++state_.next.position == count_ && !peeks_) finish_epoch(run_->dataset(), state_.epoch);
-    Element element = block_.element(row_++);
+    block_.read_into(reused, row_++);
     if (row_ == block_.rows) block_ = {.rows = row_};  // The consumer may now be the only owner.
-    return element;
+    return std::nullopt;
   }
 
   void wait() {
@@ -172,15 +173,24 @@ Iterator::~Iterator() {
   if (reader_->is_inherited()) std::ignore = reader_.release();
 }
 
-std::optional<Element> Iterator::next() {
+bool Iterator::read_into(Element& reused) {
   for (;; wait()) {
-    Poll<Element> element = try_next();
-    if (element) return std::move(*element);
-    if (element.is_end()) return std::nullopt;
+    const std::optional<NoValue> reason = reader_->read_into(reused);
+    if (reason != NoValue::pending) return !reason;
   }
 }
 
-Poll<Element> Iterator::try_next() { return reader_->try_next(); }
+std::optional<Element> Iterator::next() {
+  std::optional<Element> element(std::in_place);
+  if (!read_into(*element)) element.reset();
+  return element;
+}
+
+Poll<Element> Iterator::try_next() {
+  Element element;
+  if (const std::optional<NoValue> reason = reader_->read_into(element)) return *reason;
+  return element;
+}
 
 void Iterator::wait() { reader_->wait(); }
 

@@ -51,6 +51,9 @@ class Iterator {
   /// The next element, or nothing at the end. An element that failed throws its error in its turn,
   /// and the next call goes on after it.
   std::optional<Element> next();
+  /// `next` into an element that held an earlier one, which is quicker. False at the end.
+  bool read_into(Element& reused);
+
   /// `next` in two halves, for callers that must stay responsive: this one never blocks, and `wait`
   /// returns within some milliseconds.
   Poll<Element> try_next();
@@ -83,25 +86,26 @@ class ElementIterator {
       : owned_(std::make_shared<Iterator>(std::move(source))), source_(owned_.get()) {}
 
   // An element is fetched only when it is looked at, so a saved state never runs ahead of the loop.
-  const Element& operator*() const { return *current(); }
+  const Element& operator*() const { return has_current(), current_; }
   ElementIterator& operator++() {
-    current();
+    has_current();
     fetched_ = false;
     return *this;
   }
   void operator++(int) { ++*this; }
-  bool operator==(std::default_sentinel_t /*end*/) const { return !current(); }
+  bool operator==(std::default_sentinel_t /*end*/) const { return !has_current(); }
 
  private:
-  const std::optional<Element>& current() const {
-    if (!fetched_) current_ = source_->next();
+  bool has_current() const {
+    if (!fetched_) has_current_ = source_->read_into(current_);
     fetched_ = true;
-    return current_;
+    return has_current_;
   }
 
   std::shared_ptr<Iterator> owned_;
   Iterator* source_;
-  mutable std::optional<Element> current_;
+  mutable Element current_;
+  mutable bool has_current_ = false;
   mutable bool fetched_ = false;
 };
 

@@ -47,6 +47,12 @@ class Buffer {
     return result;
   }
 
+  /// `*this = other.advanced(bytes)`, with no counting if both point into one allocation already.
+  void point_into(const Buffer& other, int64_t bytes) {
+    if (storage_ != other.storage_) *this = other;
+    data_ = other.data_ + bytes;
+  }
+
   bool is_borrowed() const { return storage_ != nullptr && storage_->capacity == 0; }
   bool is_frozen() const { return storage_ != nullptr && storage_->is_frozen; }
 

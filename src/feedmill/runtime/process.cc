@@ -4,11 +4,13 @@
 
 namespace feedmill {
 
-int fork_generation() {
-  static std::atomic<int> generation = 0;
-  [[maybe_unused]] static const int registered =
-      pthread_atfork(nullptr, nullptr, [] { ++generation; });
-  return generation.load(std::memory_order_relaxed);
+std::atomic<int> forks_so_far = 0;
+
+namespace {
+
+[[gnu::constructor]] void count_forks() {
+  pthread_atfork(nullptr, nullptr, [] { ++forks_so_far; });
 }
 
+}  // namespace
 }  // namespace feedmill

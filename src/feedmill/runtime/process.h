@@ -5,8 +5,10 @@
 
 namespace feedmill {
 
-/// How many forks lie between this process and the one that first asked.
-int fork_generation();
+extern std::atomic<int> forks_so_far;
+
+/// How many forks lie between this process and the one that loaded Feedmill.
+inline int fork_generation() { return forks_so_far.load(std::memory_order_relaxed); }
 
 /// This process's `T`, made on first use. A forked child makes its own, since the parent's threads
 /// and locks do not work there. None is destroyed: exit must not wait for a stuck thread.

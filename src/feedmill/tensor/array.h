@@ -47,6 +47,13 @@ class Array {
   Array slice(int64_t begin, int64_t count) const {
     return {dtype_, count, items_.advanced(begin * item_size(dtype_)), characters_};
   }
+  /// `*this = whole.slice(begin, count)`, but quicker if this is another slice of it.
+  void become_slice(const Array& whole, int64_t begin, int64_t count) {
+    dtype_ = whole.dtype_;
+    size_ = count;
+    items_.point_into(whole.items_, begin * item_size(dtype_));
+    characters_.point_into(whole.characters_, 0);
+  }
   /// The same values in memory of their own.
   Array copy() const;
 

@@ -88,6 +88,27 @@ Element Block::element(int64_t row) const {
   return columns.map([&](const Column& column) { return column.row(row); });
 }
 
+void Block::read_into(Element& reused, int64_t row) const {
+  if (!failures.empty() || !reused.structure().is_same_as(columns.structure()) ||
+      reused.leaves().size() != columns.leaves().size()) {
+    reused = element(row);
+    return;
+  }
+  for (size_t leaf = 0; leaf < columns.leaves().size(); ++leaf) {
+    const Column& column = columns.leaves()[leaf];
+    Value& value = reused.leaves()[leaf];
+    if (column.parts.size() > 1 || value.kind_ != Kind::dense || value.literal_) {
+      value = column.row(row);
+      continue;
+    }
+    const auto& [layout, values] = column.stored();
+    Tensor& tensor = value.parts_[0];
+    tensor.values_.become_slice(values, layout.begin(row), layout.count(row));
+    if (!layout.is_uniform() || tensor.shape_ != layout.common_shape())
+      tensor.shape_ = layout.shape(row);
+  }
+}
+
 Block Block::slice(int64_t begin, int64_t count) const {
   Block block{.rows = count, .exclusive = exclusive};
   for (const Failure& failure : failures_in(*this, begin, count)) {

@@ -39,6 +39,8 @@ struct Block {
 
   // These share the block's memory. `element` rethrows the error of a failed row.
   Element element(int64_t row) const;
+  /// `reused = element(row)`, but far quicker if it holds another row.
+  void read_into(Element& reused, int64_t row) const;
   Block slice(int64_t begin, int64_t count) const;
   Block with_columns(Columns replacement) const {
     return {rows, std::move(replacement), failures, origins};

@@ -26,11 +26,11 @@ class Element : public Nest<Value> {
   /// Valid while any element or tensor shares the values.
   template <class T>
   std::span<const T> span() const {
-    return dense().span<T>();
+    return leaf().dense_part().span<T>();
   }
   template <class T>
   T item() const {
-    return dense().item<T>();
+    return leaf().dense_part().item<T>();
   }
 
   ElementSpec spec() const;

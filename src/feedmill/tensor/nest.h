@@ -19,7 +19,7 @@ class Nest {
   using Field = std::pair<std::string, Nest>;
 
   /// None.
-  Nest() : structure_(none_structure()) {}
+  Nest() : structure_(Structure::none()) {}
   Nest(Structure structure, Leaves leaves)
       : structure_(std::move(structure)), leaves_(std::move(leaves)) {}
   /// A bare leaf.
@@ -130,11 +130,6 @@ class Nest {
   }
 
  private:
-  static const Structure& none_structure() {
-    static const auto* const none = new Structure(Structure::none());  // Workers outlive statics.
-    return *none;
-  }
-
   void move_into(std::vector<Structure>& structures, Leaves& leaves) {
     structures.push_back(std::move(structure_));
     for (T& leaf : leaves_) leaves.push_back(std::move(leaf));

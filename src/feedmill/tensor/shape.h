@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <boost/container/small_vector.hpp>
 #include <cstdint>
 #include <initializer_list>
@@ -27,7 +28,11 @@ class Shape {
   const int64_t* begin() const { return dims_.data(); }
   const int64_t* end() const { return dims_.data() + dims_.size(); }
   operator Dims() const { return {begin(), end()}; }
-  bool operator==(const Shape& other) const { return dims_ == other.dims_; }
+  bool operator==(const Shape& other) const {
+    // With a predicate, it is a loop and no call of memcmp.
+    return std::equal(begin(), end(), other.begin(), other.end(),
+                      [](int64_t a, int64_t b) { return a == b; });
+  }
 
   void push_back(int64_t size) { dims_.push_back(size); }
   /// The dimensions from `axis` inward.

@@ -17,7 +17,12 @@ Structure::Structure(Node node) {
   node_ = std::make_shared<const Node>(std::move(node));
 }
 
-Structure Structure::none() { return Structure(Node{Form::none, {}, {}, {}}); }
+Structure Structure::none() {
+  static const Node* const node = new Node{Form::none, {}, {}, {}};  // Workers outlive statics.
+  Structure none;
+  none.node_ = {std::shared_ptr<void>(), node};  // Without an owner, copies count no references.
+  return none;
+}
 
 Structure Structure::tuple(std::vector<Structure> children, std::shared_ptr<const Opaque> tag) {
   return Structure(Node{Form::tuple, {}, std::move(children), std::move(tag)});

@@ -48,6 +48,8 @@ class Structure {
   std::string to_string(const std::function<std::string(size_t leaf)>& text) const;
   std::string to_string() const;
 
+  /// Whether one is a copy of the other, which is quicker to tell than equality.
+  bool is_same_as(const Structure& other) const { return node_ == other.node_; }
   /// Dicts are equal only with their keys in the same order.
   bool operator==(const Structure& other) const;
 

@@ -20,10 +20,8 @@ std::string_view Tensor::string_at(int64_t index) const {
   return values_.string_at(index);
 }
 
-void Tensor::expect(DType dtype) const {
-  if (dtype != this->dtype()) {
-    throw type_error("the tensor holds {}, not {}", name_of(this->dtype()), name_of(dtype));
-  }
+void Tensor::throw_other_dtype(DType dtype) const {
+  throw type_error("the tensor holds {}, not {}", name_of(this->dtype()), name_of(dtype));
 }
 
 void Tensor::expect_one_value() const {

@@ -16,7 +16,13 @@ class Tensor {
 
   template <class T>
   static Tensor scalar(const T& value) {
-    return {array_of(std::span(&value, 1)), {}};
+    if constexpr (is_plain(dtype_of<T>())) {
+      Array one = Array::allocate(dtype_of<T>(), 1);
+      *one.mutable_data<T>() = value;
+      return {std::move(one), {}};
+    } else {
+      return {array_of(std::span(&value, 1)), {}};
+    }
   }
   /// A vector with a copy of `values`.
   template <class T>
@@ -61,7 +67,12 @@ class Tensor {
   std::string_view string_at(int64_t index) const;
 
  private:
-  void expect(DType dtype) const;
+  friend struct Block;
+
+  void expect(DType dtype) const {
+    if (dtype != this->dtype()) throw_other_dtype(dtype);
+  }
+  [[noreturn]] void throw_other_dtype(DType dtype) const;
   void expect_one_value() const;
 
   Array values_;

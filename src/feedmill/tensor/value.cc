@@ -58,11 +58,6 @@ void Value::expect(Kind kind) const {
   if (kind != kind_) throw type_error("the value is {}, not {}", name_of(kind_), name_of(kind));
 }
 
-Tensor Value::dense() const {
-  expect(Kind::dense);
-  return parts_[0];
-}
-
 SparseTensor Value::sparse() const {
   expect(Kind::sparse);
   return {Unchecked{}, parts_[kIndicesPart], parts_[0],

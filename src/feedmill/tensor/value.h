@@ -42,7 +42,11 @@ class Value {
   }
 
   // Each of these throws if the value is of another kind.
-  Tensor dense() const;
+  const Tensor& dense_part() const {
+    if (kind_ != Kind::dense) expect(Kind::dense);
+    return parts_[0];
+  }
+  Tensor dense() const { return dense_part(); }
   SparseTensor sparse() const;
   RaggedTensor ragged() const;
 
@@ -51,6 +55,8 @@ class Value {
   }
 
  private:
+  friend struct Block;
+
   void expect(Kind kind) const;
 
   Kind kind_ = Kind::dense;

@@ -48,8 +48,9 @@ struct CallTask : Task {
     const Meter::Scope charged(pass.meter().get(), /*may_block=*/true);
     run_in(callee.options.scope, [&] {
       const ElementFunction function = callee.options.start_block ? start_block() : callee.function;
+      Element argument;
       for (int64_t row = 0; row < input.rows && !executor.is_cancelled(); ++row) {
-        call(function, row, outcomes[row]);
+        call(function, row, argument, outcomes[row]);
         bytes += outcomes[row].element.nbytes();
         finished.store(row + 1, std::memory_order_release);
       }
@@ -71,10 +72,13 @@ struct CallTask : Task {
     return elements.empty() ? nullptr : callee.options.start_block(elements);
   }
 
-  void call(const ElementFunction& function, int64_t row, Outcome& outcome) const {
+  void call(const ElementFunction& function, int64_t row, Element& argument,
+            Outcome& outcome) const {
     outcome.error = excuse(row);
     try {
-      if (!outcome.error) outcome.element = function(input.element(row));
+      if (outcome.error) return;
+      input.read_into(argument, row);
+      outcome.element = function(argument);
     } catch (...) {
       outcome.error =
           blame_current_exception(pass, chunk.start.position + row, input.origin_at(row));
