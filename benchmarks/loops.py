@@ -14,6 +14,7 @@ import feedmill as fm
 import numpy as np
 import torch
 from PIL import Image
+from workloads import PIPELINES
 
 STEP_SECONDS = 0.005
 EXAMPLE = runpy.run_path(str(Path(__file__).parents[1] / "examples/image_folder.py"))
@@ -33,8 +34,6 @@ def seconds(run: Callable[[], Iterable[object]]) -> float:
 
 def waiting(data: Path) -> bool:
     """The share of the time that the loop spends outside its step, from the first batch on."""
-    from compare import PIPELINES  # noqa: PLC0415 (it loads TensorFlow, which must come last)
-
     met = True
     for name, (pipeline, _) in PIPELINES.items():
         epoch = pipeline(data)[1]
