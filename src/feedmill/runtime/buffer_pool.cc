@@ -28,6 +28,9 @@ constexpr bool kIsSanitized = true;
 constexpr bool kIsSanitized = false;
 #endif
 
+using Clock = std::chrono::steady_clock;
+
+constexpr std::chrono::seconds kKeptUnused(2);
 constexpr size_t kSmallest = 128;
 constexpr size_t kSmallestInPages = 16 << 10;
 constexpr size_t kLargestInClasses = size_t{16} << 20;
@@ -55,13 +58,24 @@ void give_back(Allocation allocation) {
 /// A stack of free allocations, linked through their first bytes.
 class FreeList {
  public:
-  void push(void* memory) { *static_cast<void**>(memory) = std::exchange(top_, memory); }
-  void* pop() {
-    return top_ == nullptr ? nullptr : std::exchange(top_, *static_cast<void**>(top_));
+  void push(void* memory) {
+    *static_cast<void**>(memory) = std::exchange(top_, memory);
+    ++count_;
   }
+
+  void* pop() {
+    if (top_ == nullptr) return nullptr;
+    least_count_ = std::min(least_count_, --count_);
+    return std::exchange(top_, *static_cast<void**>(top_));
+  }
+
+  /// How many nobody has needed since the last call.
+  size_t count_idle() { return std::exchange(least_count_, count_); }
 
  private:
   void* top_ = nullptr;
+  size_t count_ = 0;
+  size_t least_count_ = 0;
 };
 
 class SharedPool {
@@ -72,17 +86,17 @@ class SharedPool {
   }
 
   void put(void* memory, size_t size_class) {
+    const auto now = Clock::now();
     std::unique_lock lock(mutex_);
     lists_[size_class].push(memory);
     bytes_ += capacity_of(size_class);
     // Evicting from each class in turn keeps sizes that went out of use from filling the pool.
-    while (bytes_ > kPooledBytes) {
-      const size_t evicted = next_to_evict_++ % kClasses;
-      void* const surplus = pop(evicted);
-      if (surplus == nullptr) continue;
-      lock.unlock();
-      give_back({surplus, capacity_of(evicted)});
-      lock.lock();
+    while (bytes_ > kPooledBytes) evict(next_to_evict_++ % kClasses, lock);
+    if (now - last_tidied_ < kKeptUnused) return;
+    // Else each rare burst would add to the resident size for good.
+    last_tidied_ = now;
+    for (size_t other = 0; other < kClasses; ++other) {
+      for (size_t idle = lists_[other].count_idle(); idle > 0; --idle) evict(other, lock);
     }
   }
 
@@ -93,10 +107,19 @@ class SharedPool {
     return memory;
   }
 
+  void evict(size_t size_class, std::unique_lock<std::mutex>& lock) {
+    void* const memory = pop(size_class);
+    if (memory == nullptr) return;
+    lock.unlock();
+    give_back({memory, capacity_of(size_class)});
+    lock.lock();
+  }
+
   std::mutex mutex_;
   std::array<FreeList, kClasses> lists_;
   size_t bytes_ = 0;
   size_t next_to_evict_ = 0;
+  Clock::time_point last_tidied_ = Clock::now();
 };
 
 /// The few allocations above the size classes that were freed last. The kernel may take the pages
@@ -136,7 +159,6 @@ class LargePool {
   }
 
  private:
-  using Clock = std::chrono::steady_clock;
   struct Kept {
     Allocation allocation;
     Clock::time_point since;
@@ -145,7 +167,7 @@ class LargePool {
 
   void evict() {
     const size_t limit = std::min<size_t>(host_memory_bytes() / 16, size_t{1} << 30);
-    const auto stale = Clock::now() - std::chrono::seconds(2);
+    const auto stale = Clock::now() - kKeptUnused;
     for (; !kept_.empty() && (bytes_ > limit || kept_.front().since < stale); kept_.pop_front()) {
       bytes_ -= kept_.front().allocation.capacity;
       give_back(kept_.front().allocation);
