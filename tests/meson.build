@@ -21,16 +21,16 @@ test(
   ),
 )
 
-if get_option('fuzz')
-  executable(
-    'fuzzer',
-    'fuzz/harness.cc',
-    'fuzz/messages.cc',
-    'fuzz/mutator.cc',
-    'fuzz/ops.cc',
-    'fuzz/record_files.cc',
-    'fuzz/stored.cc',
-    dependencies: [feedmill_dep, dependency('libzstd')],
-    link_args: '-fsanitize=fuzzer',
-  )
-endif
+# It needs clang and the flags that `./dev fuzz` gives.
+executable(
+  'fuzzer',
+  'fuzz/harness.cc',
+  'fuzz/messages.cc',
+  'fuzz/mutator.cc',
+  'fuzz/ops.cc',
+  'fuzz/record_files.cc',
+  'fuzz/stored.cc',
+  dependencies: [feedmill_dep, dependency('libzstd')],
+  build_by_default: false,
+  link_args: '-fsanitize=fuzzer',
+)

@@ -17,7 +17,7 @@ using namespace std::string_literals;
 Inputs with_options(const Inputs& texts) {
   Inputs seeds;
   for (const std::string& text : texts) {
-    for (const char options : {0, 1, 2, 4, 8, 16, 32, 64}) seeds.push_back(options + text);
+    for (const char options : "\1\2\4\x08\x10\x20\x40") seeds.push_back(options + text);
   }
   return seeds;
 }
@@ -50,7 +50,7 @@ const Target tfrecord("tfrecord", read_tfrecords, [] {
     file.append({records, fm::compression_named(name)});
     file.finish().put_in_place();
     const std::string bytes = contents_of(scratch_path("seed"));
-    seeds.insert(seeds.end(), {'\0' + bytes, '\0' + bytes + bytes, '\2' + bytes});
+    seeds.insert(seeds.end(), {'\0' + bytes, ('\0' + bytes).append(bytes), '\2' + bytes});
   }
   return seeds;
 });

@@ -33,12 +33,15 @@ def cache(first):
 def index(first):
     return values(parsed(sys.argv[2]).shuffle()) + first
 
+def records(_):
+    return values(parsed("file*"))
+
 WRITE, READ = {
     "cache": (cache, cache),
     "index": (index, index),
     "save": (lambda first: numbers(first).save("file"), lambda _: values(fm.Dataset.load("file"))),
-    "tfrecord": (lambda first: numbers(first).write_tfrecord("file.gz"), lambda _: values(parsed("file.gz"))),
-    "shards": (lambda first: numbers(first).write_tfrecord("file", 8), lambda _: values(parsed("file-*"))),
+    "tfrecord": (lambda first: numbers(first).write_tfrecord("file.gz"), records),
+    "shards": (lambda first: numbers(first).write_tfrecord("file", 8), records),
 }[KIND := sys.argv[3]]
 
 def is_whole(found, first):

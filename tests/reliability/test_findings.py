@@ -47,3 +47,16 @@ def test_a_forged_state(anchor, cause):
     checkpoint = field(4, b"\x08\x01" + anchor + field(4, b"\x08\x00"))
     with pytest.raises(fm.DataError, match=cause):
         dataset.iterator(state=sealed(iter(dataset).save()[:-8] + checkpoint))
+
+
+def test_a_block_whose_rows_differ_where_its_spec_has_one_size(tmp_path):
+    fm.Dataset.from_generator(lambda: [np.arange(1), np.arange(2)]).save(tmp_path / "file")
+    data = (tmp_path / "file").read_bytes()
+    start = data.rindex(b"FMBF")
+    unknown, one = b"\x30\x01", b"\x30\x02"  # The dimension, as a sint64.
+    index = data[start:-16].replace(b"int64" + unknown, b"int64" + one)
+    (tmp_path / "file").write_bytes(data[:start] + sealed(index) + data[-8:])
+    with pytest.raises(
+        fm.DataError, match=r"a column is dense int64\[None\], not dense int64\[1\]"
+    ):
+        list(fm.Dataset.load(tmp_path / "file"))

@@ -169,11 +169,17 @@ class Decoder {
   int64_t left_;
 };
 
+/// Whether the dimensions are the spec's, wherever that knows them.
+bool fills(Dims dims, const Shape& spec) {
+  return std::ranges::equal(
+      dims, spec, [](int64_t size, int64_t known) { return known == kUnknown || size == known; });
+}
+
 void check_row(const Column& column, const Spec& spec, int64_t row) {
   if (column.kind == Kind::sparse) {
     const Dims shape = column.dense_shape().integers(row);
-    if (std::ssize(shape) != spec.rank())
-      throw data_error("a dense shape has another rank than the column");
+    if (!fills(shape, *spec.shape))
+      throw data_error("a dense shape is {}, not {}", to_string(shape), describe(*spec.shape));
     check_sparse_shapes(column.indices().layout.shape(row), column.stored().layout.shape(row),
                         spec.rank());
     return check_sparse_indices(column.indices().row_data<int64_t>(row),
@@ -230,7 +236,7 @@ Column decode_column(std::string_view frame, const Spec& spec, int64_t rows) {
   decoder.finish();
   for (int64_t row = 0; column.parts.size() > 1 && row < (column.is_repeated() ? 1 : rows); ++row)
     check_row(column, spec, row);
-  if (!column.spec().is_compatible_with(spec))
+  if (!is_sparse && !fills(*column.spec().shape, *spec.shape))
     throw data_error("a column is {}, not {}", to_string(column.spec()), to_string(spec));
   return column;
 }
