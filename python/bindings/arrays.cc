@@ -28,10 +28,14 @@ PyArray_Descr* descriptor_of(DType dtype) {
       package().numpy_dtype(name_of(dtype).data()).release().ptr());
 }
 
+std::optional<DType> built_in_dtype(int type_number) {
+  const auto dtype =
+      static_cast<DType>(std::ranges::find(kTypeNumbers, type_number) - kTypeNumbers.begin());
+  return is_plain(dtype) ? std::optional(dtype) : std::nullopt;
+}
+
 DType dtype_of_array(PyArrayObject* array) {
-  for (int dtype = 0; is_plain(static_cast<DType>(dtype)); ++dtype) {
-    if (kTypeNumbers[dtype] == PyArray_TYPE(array)) return static_cast<DType>(dtype);
-  }
+  if (const auto dtype = built_in_dtype(PyArray_TYPE(array))) return *dtype;
   const nb::object name =
       nb::handle(reinterpret_cast<PyObject*>(PyArray_DESCR(array))).attr("name");
   return dtype_named(*text_of(name));
@@ -97,7 +101,8 @@ bool may_share(nb::handle original, nb::handle array, Sharing sharing) {
 }
 
 Tensor from_array(nb::handle object, Sharing sharing) {
-  const nb::object array = contiguous(object);
+  const bool is_ready = PyArray_CheckExact(object.ptr()) && PyArray_ISCARRAY_RO(as_array(object));
+  const nb::object array = is_ready ? nb::borrow(object) : contiguous(object);
   PyArrayObject* raw = as_array(array);
   const char kind = PyArray_DESCR(raw)->kind;
   if (kind == 'O' || kind == 'S' || kind == 'U' || kind == 'T') return from_objects(object);
@@ -111,6 +116,16 @@ Tensor from_array(nb::handle object, Sharing sharing) {
   Array values = Array::allocate(dtype, size);
   std::copy_n(static_cast<std::byte*>(PyArray_DATA(raw)), values.nbytes(), values.mutable_data());
   return {std::move(values), shape_of(raw)};
+}
+
+Tensor from_scalar(nb::handle scalar) {
+  PyArray_Descr* const descriptor = PyArray_DescrFromScalar(scalar.ptr());
+  const nb::object owner = checked(reinterpret_cast<PyObject*>(descriptor));
+  const std::optional<DType> dtype = built_in_dtype(descriptor->type_num);
+  if (!dtype) return from_array(scalar, Sharing::never);
+  Array value = Array::allocate(*dtype, 1);
+  PyArray_ScalarAsCtype(scalar.ptr(), value.mutable_data());
+  return {std::move(value), {}};
 }
 
 bool is_sequence(nb::handle object) {
@@ -202,7 +217,7 @@ Value to_dense_value(nb::handle object, Sharing sharing) {
     const int64_t number = PyLong_AsLongLongAndOverflow(raw, &overflow);
     if (overflow == 0) return Value::literal(Tensor::scalar(number));
   }
-  if (PyArray_IsScalar(raw, Generic)) return from_array(object, Sharing::never);
+  if (PyArray_IsScalar(raw, Generic)) return from_scalar(object);
   if (is_python_number(object)) return Value::literal(from_array(object, Sharing::never));
   if (is_sequence(object)) return from_list(object, sharing);
   if (is_variant(object)) return variants_in({&raw, 1}, {});

@@ -35,14 +35,17 @@ nb::object from_value(const Value& value, Receiver receiver) {
 }  // namespace
 
 Value to_value(nb::handle object, Sharing sharing) {
-  if (has_type(object, package().sparse_tensor) || has_type(object, package().ragged_tensor)) {
+  // Our classes and SciPy's are written in Python, which spares NumPy's and Python's own the
+  // lookups.
+  const bool is_of_class = PyType_HasFeature(Py_TYPE(object.ptr()), Py_TPFLAGS_HEAPTYPE);
+  if (is_of_class &&
+      (has_type(object, package().sparse_tensor) || has_type(object, package().ragged_tensor))) {
     return nb::cast<Composite&>(nb::getattr(object, stored_slot())).value(sharing);
   }
-  if (is_expr(object)) throw type_error("an expression cannot stand here; give a value");
-  // SciPy's classes are written in Python, which spares NumPy's and Python's own the lookup.
-  const bool is_scipy =
-      PyType_HasFeature(Py_TYPE(object.ptr()), Py_TPFLAGS_HEAPTYPE) && nb::hasattr(object, "tocoo");
-  if (is_scipy) return to_value(package().sparse_tensor.attr("from_scipy")(object), sharing);
+  if (is_of_class && is_expr(object))
+    throw type_error("an expression cannot stand here; give a value");
+  if (is_of_class && nb::hasattr(object, "tocoo"))
+    return to_value(package().sparse_tensor.attr("from_scipy")(object), sharing);
   if (std::string_view(Py_TYPE(object.ptr())->tp_name).starts_with("pyarrow.") &&
       nb::hasattr(object, "null_count"))
     return arrow_element(object).leaf();
