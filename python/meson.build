@@ -42,8 +42,10 @@ extension = python.extension_module(
   ),
   cpp_args: binding_args,
   dependencies: feedmill_dep,
+  link_args: '-Wl,--exclude-libs,ALL,-Bsymbolic',
   link_with: nanobind,
   install: true,
+  install_rpath: '$ORIGIN',
   subdir: 'feedmill',
 )
 

@@ -1,5 +1,9 @@
 cpp = meson.get_compiler('cpp')
 
+# TensorFlow shows its own versions of these to every module that Python loads after it. RE2
+# is another, but Debian's archive of it cannot go into a module.
+hidden = get_option('python') ? ['farmhash', 'libzstd', 'openssl'] : []
+
 found = {}
 missing = []
 foreach name, package : {
@@ -14,7 +18,7 @@ foreach name, package : {
   'simdjson': 'libsimdjson-dev',
   'tbb': 'libtbb-dev',
 }
-  found += {name: dependency(name, method: 'pkg-config', required: false)}
+  found += {name: dependency(name, method: 'pkg-config', required: false, static: name in hidden)}
   missing += found[name].found() or package in missing ? [] : package
 endforeach
 foreach header, package : {
@@ -32,7 +36,7 @@ if missing.length() > 0
 endif
 
 public_dependencies = [found['fmt'], dependency('threads')]
-private_dependencies = [cpp.find_library('farmhash')]
+private_dependencies = [cpp.find_library('farmhash', static: 'farmhash' in hidden)]
 foreach name, library : found
   private_dependencies += name == 'fmt' ? [] : library
 endforeach
@@ -276,6 +280,20 @@ sources = [
   'feedmill/transforms/zip.cc',
 ]
 
+pattern_source = 'feedmill/ops/strings/pattern.cc'
+pattern_library = []
+if get_option('python')
+  pattern_library = shared_library(
+    'feedmill_pattern',
+    pattern_source,
+    dependencies: found['re2'],
+    install: true,
+    install_dir: import('python').find_installation(pure: false).get_install_dir() / 'feedmill',
+  )
+else
+  sources += pattern_source
+endif
+
 feedmill_library = static_library(
   'feedmill',
   sources,
@@ -291,6 +309,7 @@ feedmill_library = static_library(
 feedmill_dep = declare_dependency(
   # Nothing refers to the files that define ops by symbol.
   link_whole: feedmill_library,
+  link_with: pattern_library,
   include_directories: '.',
   dependencies: public_dependencies,
 )

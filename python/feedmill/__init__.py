@@ -1,9 +1,8 @@
 """Feedmill streams dense, sparse and ragged data into training loops."""
 
-# Python takes the thread that first imports this for the main one, and waits for it at exit. That
-# must not be a worker, which never ends.
-import threading as _threading  # noqa: F401
+from . import _preload  # noqa: F401
 
+# isort: split
 from . import (
     _core,
     _dtypes,

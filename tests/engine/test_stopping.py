@@ -191,7 +191,8 @@ def test_a_fork_while_workers_use_a_store_and_a_cache():
     program = """
         store = fm.SparseTensorsMap()
         rows = fm.Dataset.from_tensor_slices(fm.SparseTensor.from_dense(np.ones((50_000, 1))))
-        stored = rows.cache().map(store.add(fm.element)).batch(5000).map(store.take_many(fm.element))
+        handles = rows.cache().map(store.add(fm.element)).batch(5000)
+        stored = handles.map(store.take_many(fm.element))
         busy = iter(stored.repeat().filter(fm.size(fm.element.values) < 0))
         for _ in range(60):
             if os.fork() == 0:

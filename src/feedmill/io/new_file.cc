@@ -4,17 +4,16 @@
 #include <unistd.h>
 
 #include <filesystem>
-#include <random>
 #include <system_error>
 
 #include "feedmill/io/local_file.h"
+#include "feedmill/runtime/entropy.h"
 
 namespace feedmill {
 
 NewFile::NewFile(std::string path) : path_(std::move(path)) {
-  std::random_device random;
   const std::filesystem::path folder = std::filesystem::absolute(path_).parent_path();
-  temporary_path_ = folder / fmt::format(".feedmill-{:08x}{:08x}.tmp", random(), random());
+  temporary_path_ = folder / fmt::format(".feedmill-{:016x}.tmp", fresh_entropy());
   // A file without a name goes even with a process that is killed. Network file systems have none.
   descriptor_ = open(folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
   has_name_ = descriptor_ < 0;

@@ -7,6 +7,8 @@
 #include <random>
 #include <utility>
 
+#include "feedmill/runtime/entropy.h"
+
 namespace feedmill {
 
 RemoteRange::RemoteRange(RemoteFile file, int64_t begin, int64_t end, std::stop_token stop)
@@ -68,7 +70,7 @@ void RemoteRange::pause_after(const Interruption& interruption) {
     throw Interruption(
         fmt::format("{}, in {} tries at byte {}", interruption.what(), failures_ + 1, position_));
   // So that the readers which one outage hit do not all come back at once.
-  std::random_device random;
+  std::minstd_rand random(fresh_entropy());
   const double backoff =
       std::uniform_real_distribution(0.5, 1.0)(random) * kFirstPause * std::exp2(failures_++);
   std::mutex mutex;

@@ -1,48 +1,43 @@
-#include <re2/re2.h>
-
 #include "feedmill/ops/strings/each_string.h"
+#include "feedmill/ops/strings/pattern.h"
 #include "feedmill/runtime/fork_safe_mutex.h"
 
 namespace feedmill {
 namespace {
 
-struct Pattern : Opaque {
-  explicit Pattern(const std::string& text) : regex(text, RE2::Quiet) {}
-  RE2 regex;
+struct Compiled : Opaque {
+  explicit Compiled(const std::string& text) : pattern(text) {}
+  Pattern pattern;
 };
 
 std::shared_ptr<const Opaque> compile(const Op& op) {
   const auto& text = op.get<std::string>("pattern");
-  auto pattern = std::make_shared<const Pattern>(text);
-  if (!pattern->regex.ok()) {
-    throw argument_error("the pattern {} is invalid: {}", quote(text), pattern->regex.error());
-  }
-  std::string problem;
+  auto compiled = std::make_shared<const Compiled>(text);
+  if (const std::string problem = compiled->pattern.problem(); !problem.empty())
+    throw argument_error("the pattern {} is invalid: {}", quote(text), problem);
   const auto* rewrite = op.find<std::string>("rewrite");
-  if (rewrite != nullptr && !pattern->regex.CheckRewriteString(*rewrite, &problem)) {
+  if (const std::string problem =
+          rewrite != nullptr ? compiled->pattern.problem_with(*rewrite) : "";
+      !problem.empty())
     throw argument_error("the rewrite {} is invalid: {}", quote(*rewrite), problem);
-  }
-  return pattern;
+  return compiled;
 }
 
 Array full_match(const Op& op, const Array& strings) {
   const NoForks while_re2_locks;
-  const RE2& regex = op.prepared<Pattern>().regex;
-  return map_strings(strings, [&](std::string_view text) {
-    return RE2::FullMatch({text.data(), text.size()}, regex);
-  });
+  const Pattern& pattern = op.prepared<Compiled>().pattern;
+  return map_strings(strings, [&](std::string_view text) { return pattern.matches_all_of(text); });
 }
 
 Array replace(const Op& op, const Array& strings) {
   const NoForks while_re2_locks;
-  const RE2& regex = op.prepared<Pattern>().regex;
+  const Pattern& pattern = op.prepared<Compiled>().pattern;
   const auto& rewrite = op.get<std::string>("rewrite");
   const bool global = op.get<bool>("replace_global");
   return map_strings(strings, [&](std::string_view text) -> std::string_view {
     thread_local std::string scratch;
     scratch = text;
-    global ? void(RE2::GlobalReplace(&scratch, regex, rewrite))
-           : void(RE2::Replace(&scratch, regex, rewrite));
+    pattern.replace(scratch, rewrite, global);
     return scratch;
   });
 }
