@@ -10,8 +10,8 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from peers import WORKLOADS, rows_per_second
-from workloads import PIPELINES, load_tokens, sparse_matrix
+from peers import WORKLOADS
+from workloads import PIPELINES, load_tokens, rows_per_second, sparse_matrix
 
 
 def write_raw_arrays(data: Path, raw: Path) -> None:

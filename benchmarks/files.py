@@ -26,9 +26,8 @@ import pyarrow.csv
 import pyarrow.json
 import pyarrow.parquet as pq
 import tensorflow as tf
-from peers import rows_per_second
 from sklearn.datasets import load_svmlight_file
-from workloads import line_count
+from workloads import line_count, rows_per_second
 
 Epoch = Callable[[], Iterable[object]]
 DELAY_SECONDS = 0.05

@@ -15,7 +15,7 @@ import feedmill as fm
 import numpy as np
 import tensorflow as tf
 from numpy.typing import NDArray
-from peers import rows_per_second
+from workloads import rows_per_second
 
 Data = Any  # Feedmill's Dataset or TensorFlow's.
 SIZES = {"32 B": (40_000, 8, 256), "1 MB": (128, 1 << 18, 4)}  # Rows, floats a row, batch size.

@@ -1,8 +1,9 @@
-"""Feedmill's side of the reference workloads, with their targets.
+"""Feedmill's side of the reference workloads, with their targets and how they are timed.
 
 The pipelines are written as a newcomer would write them: row by row, batch last, no tuning.
 """
 
+import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,17 @@ import scipy.sparse
 from numpy.typing import NDArray
 
 Form = tuple[int, Callable[[], Iterable[object]]]
+
+
+def rows_per_second(rows: int, epoch: Callable[[], Iterable[object]], seconds: float = 3) -> float:
+    """The best whole epoch, start-up included, of as many as fit in the time (two at least)."""
+    times: list[float] = []
+    while len(times) < 2 or sum(times) < seconds:
+        start = time.perf_counter()
+        for _ in epoch():
+            pass
+        times.append(time.perf_counter() - start)
+    return rows / min(times)
 
 
 def load_tokens(data: Path) -> tuple[NDArray[Any], NDArray[Any]]:

@@ -28,7 +28,7 @@ std::shared_ptr<const void> released_with_gil(std::shared_ptr<const void> object
 
 /// How long closing an iterator waits for a callable. That owns all that it refers to, so one that
 /// is stuck can be left behind.
-inline constexpr std::chrono::milliseconds kPatience(100);
+inline constexpr std::chrono::milliseconds kPatience(50);
 
 /// Runs `body` with the GIL, on a thread that does not hold it.
 void with_gil(const std::function<void()>& body);
