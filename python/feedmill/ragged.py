@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _array_ops, _dtypes
+from . import _array_ops, _core, _dtypes
 from ._dynamic_shape import broadcast_dynamic_shape, broadcast_to
 from ._operand import op
 from ._ragged_tensor import RaggedTensor
@@ -14,8 +14,6 @@ __all__ = ["boolean_mask", "broadcast_dynamic_shape", "broadcast_to", "constant"
 boolean_mask = op("ragged.boolean_mask")
 cut = op("ragged.cut")
 stack = op("ragged.stack")
-
-_MAX_DEPTH = 64
 
 
 def _is_row(item: object) -> bool:
@@ -36,8 +34,10 @@ def constant(
             break
         if rows < len(items):
             raise ValueError("ragged.constant: all values must be nested equally deep")
-        if len(nested_lengths) == _MAX_DEPTH:
-            raise ValueError(f"ragged.constant: lists nest at most {_MAX_DEPTH} deep")
+        if len(nested_lengths) == (most := _core.get_limits()["max_depth"]):
+            raise ValueError(
+                f"ragged.constant: lists nest deeper, and the limit max_depth is {most}"
+            )
         nested_lengths.append([len(row) for row in items])
         items = [item for row in items for item in row]
     if ragged_rank not in (None, len(nested_lengths)):

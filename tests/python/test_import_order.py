@@ -1,4 +1,4 @@
-"""TensorFlow shows its own RE2, BoringSSL, zstd and more to the modules that are loaded after it."""
+"""TensorFlow shows its own RE2, BoringSSL, zstd and more to all that is loaded after it."""
 
 import re
 

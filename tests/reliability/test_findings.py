@@ -60,3 +60,12 @@ def test_a_block_whose_rows_differ_where_its_spec_has_one_size(tmp_path):
         fm.DataError, match=r"a column is dense int64\[None\], not dense int64\[1\]"
     ):
         list(fm.Dataset.load(tmp_path / "file"))
+
+
+def test_an_empty_row_that_does_not_fit_fails_in_any_block():
+    shapes = [(0, 3)] * 200 + [(0, 1)] + [(0, 3)] * 200
+    rows = fm.Dataset.from_generator(lambda: map(np.zeros, shapes)).cache()
+    masked = rows.map(fm.ragged.boolean_mask(fm.element, np.zeros((0, 3), bool)))
+    assert len(list(rows)) == len(shapes)
+    with pytest.raises(fm.DataError, match="element 200"):
+        list(masked.batch(len(shapes)))

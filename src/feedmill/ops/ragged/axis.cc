@@ -41,6 +41,10 @@ void check_same_sizes(const Axis& a, const Axis& b, int64_t axis) {
       throw data_error("the sizes along axis {} differ: {} and {}", axis, size, other);
   };
   if (a.is_uniform() && b.is_uniform()) return check(a.size(), b.size());
+  // A row without parents has its size all the same, as it would in a block of its own.
+  const int64_t rows = std::max(a.row_splits_.size(), b.row_splits_.size()) - 1;
+  for (int64_t row = 0; row < rows && !a.is_ragged() && !b.is_ragged(); ++row)
+    check(a.size_in(row), b.size_in(row));
   if (a.is_ragged() && b.is_ragged() && a.splits().data() == b.splits().data()) return;
   for (int64_t parent = 0; parent < a.parents(); ++parent) check(a.count(parent), b.count(parent));
 }

@@ -64,6 +64,7 @@ class Axis {
 
  private:
   friend struct Frame;
+  friend void check_same_sizes(const Axis& a, const Axis& b, int64_t axis);
 
   int64_t parents_ = 0;
   int64_t size_ = kUnknown;
