@@ -69,3 +69,9 @@ def test_an_empty_row_that_does_not_fit_fails_in_any_block():
     assert len(list(rows)) == len(shapes)
     with pytest.raises(fm.DataError, match="element 200"):
         list(masked.batch(len(shapes)))
+
+
+@pytest.mark.parametrize("rows", [np.array([["a"]]), np.zeros((1, 0))])
+def test_an_endless_result_is_refused_before_it_is_counted(rows):
+    with pytest.raises(ValueError, match="the limit max_array_bytes"):
+        fm.tile(rows, [2**50, 1])

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "feedmill/ops/array/take.h"
+#include "feedmill/runtime/limits.h"
 #include "feedmill/runtime/parallel.h"
 
 namespace feedmill {
@@ -147,6 +148,9 @@ Tree rearrange(Frame frame, const Axis& shares, std::span<const Nodes> sources, 
   if (dtype == DType::variant) return rearrange_variants(std::move(frame), shares, sources, pick);
   Plan plan(sources);
   const int64_t picked = shares.children();
+  // Before they are counted, which takes time for each. Even an empty one counts as a byte.
+  check_limit(Limit::max_array_bytes, saturating_multiply(picked, plan.levels.empty() ? 1 : 8),
+              "the result's least size in bytes");
   const int64_t parents = picked == 0 ? 0 : shares.parents();
   const int64_t words = saturating_multiply(picked, plan.levels.empty() ? plan.width / 8 + 1 : 8);
   const int64_t parts = std::clamp<int64_t>(parents, 1, part_count(std::max(words, parents)));
