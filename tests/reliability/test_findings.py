@@ -75,3 +75,17 @@ def test_an_empty_row_that_does_not_fit_fails_in_any_block():
 def test_an_endless_result_is_refused_before_it_is_counted(rows):
     with pytest.raises(ValueError, match="the limit max_array_bytes"):
         fm.tile(rows, [2**50, 1])
+
+
+def test_an_empty_tensor_with_endless_other_dimensions():
+    with pytest.raises(ValueError, match="an empty tensor's other dimensions"):
+        fm.math.cumsum(np.zeros((0, 2**59)))
+
+
+def test_empty_padding_that_does_not_broadcast_fails_in_any_block():
+    shapes = [(0, 0)] * 200 + [(0, 2)] + [(0, 0)] * 200
+    paddings = fm.Dataset.from_generator(lambda: map(np.zeros, shapes)).cache()
+    cut = paddings.map(fm.RaggedTensor.from_tensor(np.zeros((0, 3, 0, 0)), padding=fm.element))
+    assert len(list(paddings)) == len(shapes)
+    with pytest.raises(fm.DataError, match="element 200"):
+        list(cut.batch(len(shapes)))

@@ -33,7 +33,7 @@ from_row_splits = fm.RaggedTensor.from_row_splits
         (lambda: fm.SparseTensor([], [], [2**40, 2**40]).to_dense(), r"1099511627776\] overflows"),
         (
             lambda: fm.SparseTensor([], [], [2**40]).to_dense(),
-            r"4398046511\d+, and the limit max_array_bytes",
+            r"bytes is \d{13}, and the limit max_array_bytes",
         ),
         (lambda: fm.SparseTensor([[1, 0]] * 2, [1, 2], [2, 2]).to_dense(), r"\[1, 0\] is repeated"),
         (lambda: fm.SparseTensor([[0]], [1], [2]).with_values([1, 2]), "2 new values for 1 old"),

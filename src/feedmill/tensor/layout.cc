@@ -5,6 +5,7 @@
 
 #include "feedmill/runtime/integers.h"
 #include "feedmill/tensor/array_builder.h"
+#include "feedmill/tensor/dense_size.h"
 
 namespace feedmill {
 namespace {
@@ -23,7 +24,7 @@ bool agree_from_axis(std::span<const Layout* const> sources, int64_t axis) {
 Layout Layout::uniform(int64_t rows, Shape shape) {
   Layout layout;
   layout.rows_ = rows;
-  layout.stride_ = element_count(shape);
+  layout.stride_ = dense_size(shape);
   layout.shape_ = std::move(shape);
   checked_multiply(rows, layout.stride_);
   return layout;
@@ -63,7 +64,8 @@ Layout Layout::from_shapes(int64_t rows, int64_t rank, Dims dims) {
   out[0] = 0;
   for (int64_t row = 0; row < rows; ++row) {
     const Dims shape = dims.subspan(row * rank, rank);
-    out[row + 1] = checked_add(out[row], first_only ? shape[0] : element_count(shape));
+    const int64_t size = dense_size(shape);
+    out[row + 1] = checked_add(out[row], first_only ? shape[0] : size);
   }
   if (first_only) return from_offsets(std::move(offsets), inner);
   Layout layout = from_offsets(std::move(offsets));

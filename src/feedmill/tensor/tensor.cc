@@ -3,11 +3,12 @@
 #include <algorithm>
 
 #include "feedmill/runtime/error.h"
+#include "feedmill/tensor/dense_size.h"
 
 namespace feedmill {
 
 Tensor::Tensor(Array values, Shape shape) : values_(std::move(values)), shape_(std::move(shape)) {
-  if (element_count(shape_) != values_.size()) {
+  if (dense_size(shape_) != values_.size()) {
     throw data_error("{} values do not fill the shape {}", values_.size(), to_string(shape_));
   }
 }

@@ -139,6 +139,13 @@ Tree broadcast_to(Tree tree, const Frame& frame) {
   for (int64_t axis = 0; axis < frame.rank(); ++axis) {
     const Axis& own = tree.axes[axis];
     if (own.is_uniform() && own.size() != 1) check_same_sizes(own, frame.axes[axis], axis);
+    // Rows without parents too, as in a block of their own.
+    const bool are_dense = !own.is_ragged() && !frame.axes[axis].is_ragged();
+    for (int64_t row = 0; are_dense && !own.is_uniform() && row < frame.rows; ++row) {
+      if (own.size_in(row) != 1)
+        check_same_sizes(Axis::uniform(0, own.size_in(row)),
+                         Axis::uniform(0, frame.axes[axis].size_in(row)), axis);
+    }
     fit(tree, axis, frame.axes[axis]);
   }
   return tree;
