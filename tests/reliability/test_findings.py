@@ -89,3 +89,11 @@ def test_empty_padding_that_does_not_broadcast_fails_in_any_block():
     assert len(list(paddings)) == len(shapes)
     with pytest.raises(fm.DataError, match="element 200"):
         list(cut.batch(len(shapes)))
+
+
+def test_paddings_of_the_wrong_shape_fail_in_any_block():
+    given = [[[1, 1]]] * 200 + [[[1], [1]]] + [[[1, 1]]] * 200
+    paddings = fm.Dataset.from_generator(lambda: given).cache()
+    assert len(list(paddings)) == len(given)
+    with pytest.raises(fm.DataError, match="element 200"):
+        list(paddings.map(fm.pad([7], fm.element)).batch(len(given)))
