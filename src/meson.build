@@ -151,6 +151,7 @@ sources = [
   'feedmill/ops/strings/transform.cc',
   'feedmill/ops/strings/utf8.cc',
   'feedmill/ops/strings/vocabulary.cc',
+  'feedmill/ops/telling_rows.cc',
   'feedmill/ops/tile_loop.cc',
   'feedmill/runtime/buffer.cc',
   'feedmill/runtime/buffer_pool.cc',

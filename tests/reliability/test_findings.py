@@ -97,3 +97,11 @@ def test_paddings_of_the_wrong_shape_fail_in_any_block():
     assert len(list(paddings)) == len(given)
     with pytest.raises(fm.DataError, match="element 200"):
         list(paddings.map(fm.pad([7], fm.element)).batch(len(given)))
+
+
+def test_an_endless_empty_row_fails_in_any_block():
+    sizes = fm.Dataset.from_tensor_slices(np.array([1] * 200 + [2**59] + [1] * 200))
+    shape = fm._operand.op("RaggedTensorDynamicShape.from_dim_sizes")([fm.element])
+    ranks = sizes.map(fm.size(shape)).batch(401)
+    with pytest.raises(ValueError, match="an empty tensor's other dimensions"):
+        list(ranks)

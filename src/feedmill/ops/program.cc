@@ -7,6 +7,7 @@
 #include "feedmill/ops/checks.h"
 #include "feedmill/ops/fingerprint.h"
 #include "feedmill/ops/literal.h"
+#include "feedmill/ops/telling_rows.h"
 
 namespace feedmill {
 namespace {
@@ -85,7 +86,13 @@ struct ColumnDomain {
       finish(arg);
       columns.push_back(std::move(arg.column));
     }
-    return wrap(with_context(op.name(), [&] { return run_kernel(op, columns, result, step); }));
+    return wrap(with_context(op.name(), [&] {
+      for (const int64_t row : telling_rows(columns)) {
+        for (size_t i = 0; i < specs.size(); ++i) specs[i] = columns[i].row(row).spec();
+        op.definition().rule(op, specs);
+      }
+      return run_kernel(op, columns, result, step);
+    }));
   }
 
   Columns run_kernel(const Op& op, std::span<Column> args, const ElementSpec& result,

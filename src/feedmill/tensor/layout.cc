@@ -43,7 +43,12 @@ Layout Layout::from_offsets(Array offsets, const Shape& inner) {
   layout.stride_ = element_count(inner);
   layout.offset_array_ = std::move(offsets);
   layout.offsets_ = layout.offset_array_.data<int64_t>();
-  checked_multiply(layout.offsets_[layout.rows_], layout.stride_);
+  if (checked_multiply(layout.offsets_[layout.rows_], layout.stride_) == 0 && inner.rank() > 0) {
+    int64_t longest = 0;
+    for (int64_t row = 0; row < layout.rows_; ++row)
+      longest = std::max(longest, layout.dim(row, 0));
+    dense_size(Shape{longest} + inner);
+  }
   return layout;
 }
 

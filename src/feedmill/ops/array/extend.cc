@@ -153,12 +153,6 @@ Tree mirrored(Tree tree, const DenseColumn& paddings, int64_t skipped) {
 Columns pad(const Call& call) {
   const Column& input = call.args[0];
   const DenseColumn paddings = *call.integers("paddings");
-  // Where rows differ, the rule has not seen their shapes.
-  for (int64_t row = 0; row < call.rows && !paddings.layout.is_uniform(); ++row) {
-    if (paddings.layout.dim(row, 0) != input.rank() || paddings.layout.dim(row, 1) != 2)
-      throw argument_error("paddings must have shape [{}, 2], but has {}", input.rank(),
-                           to_string(paddings.layout.shape(row)));
-  }
   const auto& mode = call.op.prepared<PadMode>();
   if (mode.mirrors) return column_of(mirrored(tree_of(input), paddings, mode.skipped), 0);
   if (is_neutral(paddings, 0, 2 * input.rank(), 0, 2 * input.rank(), "paddings")) return input;

@@ -25,14 +25,7 @@ Spec shaped_spec(const Spec& shape, DType dtype = DType::int64) {
                                 shape.ragged_rank);
 }
 
-/// Checks what a spec cannot tell where rows differ.
-Tree shape_tree(const Column& shape) {
-  for (int64_t row = 0; row < shape.rows() && !shape.stored().layout.is_uniform(); ++row)
-    shaped_spec(shape.row(row).spec());
-  return tree_of(shape);
-}
-
-Frame shaped_frame(const Column& shape) { return shape_tree(shape).outer(shape.rank() - 1); }
+Frame shaped_frame(const Column& shape) { return tree_of(shape).outer(shape.rank() - 1); }
 
 /// Whether a size is a vector of row lengths, and not a scalar.
 bool is_vector(const Spec& size, int64_t axis, std::string_view name) {
@@ -148,7 +141,7 @@ ElementSpec dimension_rule(const Op& op, Specs args) {
 }
 
 Tree broadcast_dimension(const Call& call) {
-  const Tree shape = shape_tree(call.args[0]);
+  const Tree shape = tree_of(call.args[0]);
   const int64_t axis = axis_of(call.op, shape.rank() - 1);
   Frame other = shape.outer(axis);
   add_sized(other, *call.integers("lengths"));
@@ -159,8 +152,8 @@ Tree broadcast_dimension(const Call& call) {
 
 Tree broadcast_shapes(const Call& call) {
   const int64_t rank = call.result.leaf().rank();
-  std::array pair = {with_rank(shape_tree(call.args[0]), rank),
-                     with_rank(shape_tree(call.args[1]), rank)};
+  std::array pair = {with_rank(tree_of(call.args[0]), rank),
+                     with_rank(tree_of(call.args[1]), rank)};
   for (int64_t axis = 0; axis + 1 < rank; ++axis) broadcast_axis(pair, axis);
   return pair[0];
 }
@@ -199,7 +192,7 @@ ElementSpec broadcast_to_rule(const Op& /*op*/, Specs args) {
       tree_kernel(is_ragged));
   define_op("RaggedTensorDynamicShape.broadcast_to_rank(self, rank: int)",
             "With outer axes of size 1 added.", to_rank_rule, tree_kernel([](const Call& call) {
-              return with_rank(shape_tree(call.args[0]), call.result.leaf().rank());
+              return with_rank(tree_of(call.args[0]), call.result.leaf().rank());
             }));
   define_op("RaggedTensorDynamicShape.broadcast_dimension(self, axis: int, lengths: tensor[int64])",
             "Broadcasts one axis against a scalar or a vector of row lengths. They must be equal, "
