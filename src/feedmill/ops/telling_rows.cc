@@ -18,7 +18,7 @@ std::vector<int64_t> telling_rows(std::span<const Column> operands) {
   std::vector<VaryingSize> sizes;
   std::vector<const Layout*> with_inner_sizes;
   for (const Column& operand : operands) {
-    if (operand.kind == Kind::sparse || operand.rows() == 1) continue;
+    if (operand.kind == Kind::sparse) continue;
     for (const DenseColumn& part : operand.parts) {
       if (part.layout.rank() > 1) with_inner_sizes.push_back(&part.layout);
       for (int64_t axis = 0; axis < part.layout.rank(); ++axis) {
