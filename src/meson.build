@@ -53,6 +53,7 @@ sources = [
   'feedmill/engine/nested.cc',
   'feedmill/engine/pass.cc',
   'feedmill/engine/plan.cc',
+  'feedmill/engine/results.cc',
   'feedmill/engine/run.cc',
   'feedmill/engine/share.cc',
   'feedmill/engine/sieve.cc',
@@ -221,6 +222,7 @@ sources = [
   'feedmill/tensor/array_builder.cc',
   'feedmill/tensor/block.cc',
   'feedmill/tensor/column.cc',
+  'feedmill/tensor/column_builder.cc',
   'feedmill/tensor/dense_column.cc',
   'feedmill/tensor/dlpack.cc',
   'feedmill/tensor/dtype.cc',
@@ -301,6 +303,7 @@ feedmill_library = static_library(
   # Unless asked, g++ at -O2 vectorizes only loops whose length it knows.
   cpp_args: ['-ftree-vectorize', '-fno-math-errno', '-fno-trapping-math']
   + ('address' in get_option('b_sanitize') ? ['-DFEEDMILL_SANITIZES_ADDRESSES'] : []),
+  cpp_pch: 'pch/libraries.h',
   dependencies: public_dependencies + private_dependencies,
   gnu_symbol_visibility: 'hidden',
   pic: true,

@@ -2,6 +2,7 @@
 
 #define NPY_NO_DEPRECATED_API NPY_1_25_API_VERSION
 #include <numpy/arrayobject.h>
+#include <numpy/arrayscalars.h>
 
 #include <algorithm>
 
@@ -26,6 +27,15 @@ PyArray_Descr* descriptor_of(DType dtype) {
   if (number != kNotBuiltIn) return PyArray_DescrFromType(number);
   return reinterpret_cast<PyArray_Descr*>(
       package().numpy_dtype(name_of(dtype).data()).release().ptr());
+}
+
+/// The class of NumPy's scalars of that dtype, if it has one built in.
+const PyTypeObject* scalar_type_of(DType dtype) {
+  static std::array<PyObject*, kDTypeCount> types = {};
+  const auto place = static_cast<size_t>(dtype);
+  if (types[place] == nullptr && kTypeNumbers[place] != kNotBuiltIn)
+    types[place] = PyArray_TypeObjectFromType(kTypeNumbers[place]);
+  return reinterpret_cast<PyTypeObject*>(types[place]);
 }
 
 std::optional<DType> built_in_dtype(int type_number) {
@@ -185,6 +195,56 @@ nb::object new_array(const Tensor& tensor, const void* data) {
                                       data != nullptr ? NPY_ARRAY_CARRAY : 0, nullptr));
 }
 
+bool has_form_of(PyArrayObject* array, const Tensor& tensor) {
+  return PyArray_TYPE(array) == kTypeNumbers[static_cast<size_t>(tensor.dtype())] &&
+         PyArray_ISCARRAY_RO(array) && PyArray_NDIM(array) == tensor.rank() &&
+         std::equal(tensor.shape().begin(), tensor.shape().end(), PyArray_DIMS(array),
+                    std::equal_to());
+}
+
+/// Whether the object had the dtype and shape of the value, whose memory now holds it.
+bool try_to_overwrite(nb::handle object, const Value& value) {
+  const Tensor& tensor = value.parts()[0];
+  const DType dtype = tensor.dtype();
+  if (value.kind() != Kind::dense || !is_plain(dtype) || !tensor.values().items().is_unique())
+    return false;
+  auto* const out = tensor.values().items().data();
+  PyObject* const raw = object.ptr();
+  if (value.is_literal()) {
+    int overflow = 1;
+    if (tensor.rank() == 0 && dtype == DType::int64 && PyLong_CheckExact(raw))
+      *reinterpret_cast<int64_t*>(out) = PyLong_AsLongLongAndOverflow(raw, &overflow);
+    if (tensor.rank() > 0 || dtype != DType::float64 || !PyFloat_CheckExact(raw))
+      return overflow == 0;
+    *reinterpret_cast<double*>(out) = PyFloat_AS_DOUBLE(raw);
+  } else if (PyArray_CheckExact(raw)) {
+    if (!has_form_of(as_array(object), tensor)) return false;
+    std::copy_n(static_cast<std::byte*>(PyArray_DATA(as_array(object))), tensor.values().nbytes(),
+                out);
+  } else {
+    if (tensor.rank() > 0 || Py_TYPE(raw) != scalar_type_of(dtype)) return false;
+    // Each of NumPy's numbers is a header and its value, as for this one.
+    std::copy_n(reinterpret_cast<std::byte*>(&PyArrayScalar_VAL(raw, Double)), item_size(dtype),
+                out);
+  }
+  return true;
+}
+
+/// A callable mostly drops its argument, and filling a small array again beats making one.
+nb::object recycled_array(const Tensor& tensor) {
+  static std::array<PyObject*, 61> latest = {};
+  PyObject*& slot =
+      latest[(tensor.size() * kDTypeCount + static_cast<size_t>(tensor.dtype())) % latest.size()];
+  const bool is_free = slot != nullptr && Py_REFCNT(slot) == 1 &&
+                       reinterpret_cast<PyArrayObject_fields*>(slot)->weakreflist == nullptr;
+  if (is_free && has_form_of(as_array(slot), tensor) &&
+      PyArray_CHKFLAGS(as_array(slot), NPY_ARRAY_WRITEABLE | NPY_ARRAY_OWNDATA))
+    return nb::borrow(slot);
+  nb::object array = new_array(tensor, nullptr);
+  Py_XSETREF(slot, array.inc_ref().ptr());
+  return array;
+}
+
 }  // namespace
 
 void import_numpy() {
@@ -225,6 +285,16 @@ Value to_dense_value(nb::handle object, Sharing sharing) {
   return from_array(package().as_array(object), sharing);
 }
 
+bool try_to_assign(nb::handle object, Value& value) {
+  if (try_to_overwrite(object, value)) return true;
+  PyObject* const raw = object.ptr();
+  const bool is_dense = PyArray_CheckExact(raw) || PyLong_CheckExact(raw) ||
+                        PyList_CheckExact(raw) || PyFloat_CheckExact(raw) || PyBytes_Check(raw) ||
+                        PyUnicode_Check(raw) || PyArray_IsScalar(raw, Generic);
+  if (is_dense) value = to_dense_value(object, Sharing::never);
+  return is_dense;
+}
+
 nb::object to_numpy(const Tensor& tensor, Receiver receiver) {
   const Array& values = tensor.values();
   if (!is_plain(values.dtype())) {
@@ -251,7 +321,8 @@ nb::object to_numpy(const Tensor& tensor, Receiver receiver) {
     PyArray_SetBaseObject(as_array(array), owner.release().ptr());
     return array;
   }
-  nb::object array = new_array(tensor, nullptr);
+  const bool is_small_argument = receiver.is_callable && values.nbytes() <= kSmallAllocation;
+  nb::object array = is_small_argument ? recycled_array(tensor) : new_array(tensor, nullptr);
   std::copy_n(values.data(), values.nbytes(),
               static_cast<std::byte*>(PyArray_DATA(as_array(array))));
   return array;

@@ -20,6 +20,10 @@ enum class Sharing : uint8_t {
 /// Python's own numbers, and lists of them, become literals.
 Value to_dense_value(nb::handle object, Sharing sharing);
 
+/// `value = to_dense_value(object, Sharing::never)` for NumPy's and Python's own arrays, numbers
+/// and strings, which is quicker if the value has that form already. False for any other object.
+bool try_to_assign(nb::handle object, Value& value);
+
 /// Who receives a value.
 struct Receiver {
   bool owns_memory = false;  ///< Nothing else can see the values, even if their buffer is shared.
@@ -32,9 +36,7 @@ inline constexpr int64_t kSmallAllocation = 16 * 1024;
 
 /// A view keeps its whole block alive, which is too much for a few bytes.
 inline bool is_worth_a_view(const Array& values) {
-  return values.nbytes() >= 1024 ||
-         values.items().pinned_bytes() + values.character_buffer().pinned_bytes() <=
-             kSmallAllocation;
+  return values.nbytes() >= 1024 || values.pinned_bytes() <= kSmallAllocation;
 }
 
 /// A writable array that shares no values with anything else; a scalar or bytes for rank 0.

@@ -12,8 +12,8 @@ namespace {
 bool needs_copy(const Array& values, Receiver receiver) {
   if (values.items().is_borrowed()) return is_plain(values.dtype()) && !values.items().is_frozen();
   const bool may_stay = receiver.owns_memory || receiver.takes_frozen;
-  const int64_t pinned = values.items().pinned_bytes() + values.character_buffer().pinned_bytes();
-  return may_stay ? !is_worth_a_view(values) : pinned > 4 * values.nbytes() + kSmallAllocation;
+  return may_stay ? !is_worth_a_view(values)
+                  : values.pinned_bytes() > 4 * values.nbytes() + kSmallAllocation;
 }
 
 Value validated(Kind kind, const Value::Parts& parts) {

@@ -1,8 +1,5 @@
 #include "interpreter.h"
 
-#include <cxxabi.h>
-#include <unistd.h>
-
 #include <mutex>
 #include <vector>
 
@@ -91,15 +88,6 @@ std::shared_ptr<const void> released_with_gil(std::shared_ptr<const void> object
   return {new std::shared_ptr(std::move(object)), [](std::shared_ptr<const void>* dropped) {
             if (!is_exiting()) per_process<Graveyard>().add([dropped] { delete dropped; });
           }};
-}
-
-// A forced unwind has no exception object, so the reference to it is null.
-__attribute__((no_sanitize("null"))) void park_on_exit(const std::function<void()>& calls) {
-  try {
-    calls();
-  } catch (const abi::__forced_unwind&) {
-    while (true) pause();
-  }
 }
 
 void with_gil(const std::function<void()>& body) {

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cxxabi.h>
 #include <nanobind/nanobind.h>
+#include <unistd.h>
 
 #include <chrono>
 #include <exception>
@@ -37,7 +39,14 @@ void without_gil(const std::function<void()>& body);
 
 /// Runs calls into Python on one of our threads. An exiting interpreter ends such a thread by
 /// unwinding its stack, which C++ cannot survive; the thread sleeps here instead.
-void park_on_exit(const std::function<void()>& calls);
+template <class Calls>
+[[gnu::no_sanitize("null")]] auto park_on_exit(const Calls& calls) {
+  try {
+    return calls();
+  } catch (const abi::__forced_unwind&) {  // It has no object, so the reference is null.
+    while (true) pause();
+  }
+}
 
 /// A Python exception on its way through the engine, which adds to the message where it happened.
 class PythonError : public Error, public ForeignFault {

@@ -99,6 +99,7 @@ void bind_iterator(nb::module_& module) {
       .def_ro("rows", &StageStats::rows)
       .def_ro("bytes", &StageStats::bytes)
       .def_ro("cpu_seconds", &StageStats::cpu_seconds)
+      .def_ro("serial_seconds", &StageStats::serial_seconds)
       .def_ro("wait_seconds", &StageStats::wait_seconds)
       .def_ro("skipped_errors", &StageStats::skipped_errors)
       .def_prop_ro("_spans", [](const StageStats& self) {

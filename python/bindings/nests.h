@@ -18,7 +18,7 @@ struct NamedTupleType : Opaque {
 template <class T, class ToLeaf>
 Nest<T> to_nest(nb::handle object, const ToLeaf& to_leaf, const Structure* declared = nullptr,
                 int depth = 0) {
-  check_limit(Limit::max_depth, depth, "the depth of tuples and dicts");
+  if (depth > 0) check_limit(Limit::max_depth, depth, "the depth of tuples and dicts");
   if (object.is_none()) return {};
   const auto declared_child = [&](std::optional<size_t> index) {
     return declared != nullptr && index && *index < declared->size() ? &declared->child(*index)
@@ -50,6 +50,24 @@ Nest<T> to_nest(nb::handle object, const ToLeaf& to_leaf, const Structure* decla
   return Nest<T>::dict(std::move(fields));
 }
 
+/// A tuple of a dict's keys. Those of recent dicts are kept, since elements follow one pattern.
+inline nb::object keys_of(const Structure& dict) {
+  struct Known {
+    std::vector<std::string> names;
+    nb::object keys;
+  };
+  static auto& recent = *new std::array<Known, 16>;
+  const std::vector<std::string>& names = dict.keys();
+  Known& known = recent[(names.size() + (names.empty() ? 0 : std::hash<std::string>()(names[0]))) %
+                        recent.size()];
+  if (known.keys.is_valid() && known.names == names) return known.keys;
+  nb::list keys;
+  for (const std::string& name : names) keys.append(nb::str(name.data(), name.size()));
+  nb::tuple all(keys);
+  known = {names, all};
+  return all;
+}
+
 template <class T, class FromLeaf>
 nb::object from_nest(const Structure& structure, const T* leaves, const FromLeaf& from_leaf) {
   if (structure.is_leaf()) return from_leaf(*leaves);
@@ -59,9 +77,10 @@ nb::object from_nest(const Structure& structure, const T* leaves, const FromLeaf
   };
   if (structure.form() == Structure::Form::dict) {
     nb::dict fields;
+    const nb::object keys = keys_of(structure);
     for (size_t i = 0; i < structure.size(); ++i) {
-      const std::string& key = structure.keys()[i];
-      fields[checked(PyUnicode_FromStringAndSize(key.data(), std::ssize(key)))] = child(i);
+      if (PyDict_SetItem(fields.ptr(), PyTuple_GET_ITEM(keys.ptr(), i), child(i).ptr()) < 0)
+        throw nb::python_error();
     }
     return fields;
   }

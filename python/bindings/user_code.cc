@@ -8,15 +8,13 @@ namespace {
 /// Runs conversions and calls, and lets their Python exceptions travel without the GIL.
 template <class Result, class Body>
 Result guarded(const Body& body) {
-  Result result{};
-  park_on_exit([&] {
+  return park_on_exit([&]() -> Result {
     try {
-      result = body();
+      return body();
     } catch (const nb::python_error& error) {
       throw PythonError(error);
     }
   });
-  return result;
 }
 
 nb::object resolve(const SharedObject& weak_reference) {
@@ -25,18 +23,11 @@ nb::object resolve(const SharedObject& weak_reference) {
   return callable;
 }
 
-/// User code may run for long, so the thread parks here, before any reference is dropped.
-template <class Call>
-PyObject* enter(const Call& call) {
-  PyObject* result = nullptr;
-  park_on_exit([&] { result = call(); });
-  return result;
-}
-
+/// User code may run for long, so the thread parks inside, before any reference is dropped.
 nb::object call_on(const SharedObject& weak_callable, const Element& element) {
   const nb::object callable = resolve(weak_callable);
   const nb::object argument = from_element(element, {.is_callable = true});
-  return checked(enter([&] {
+  return checked(park_on_exit([&] {
     return PyTuple_CheckExact(argument.ptr())
                ? PyObject_Call(callable.ptr(), argument.ptr(), nullptr)
                : PyObject_CallOneArg(callable.ptr(), argument.ptr());
@@ -48,6 +39,41 @@ Element to_result(nb::handle object, const std::optional<ElementSpec>& declared)
   return to_element(object, Sharing::never, declared ? &declared->structure() : nullptr);
 }
 
+/// Whether the object had that structure, and its leaves are now in `leaves`.
+bool try_to_refill(nb::handle object, const Structure& structure, Value* leaves) {
+  if (structure.is_leaf()) return try_to_assign(object, *leaves);
+  PyObject* const raw = object.ptr();
+  const auto refill = [&](size_t i, nb::handle item) {
+    return try_to_refill(nb::borrow(item), structure.child(i), leaves + structure.first_leaf(i));
+  };
+  size_t done = 0;
+  if (structure.form() == Structure::Form::tuple) {
+    if (!PyTuple_CheckExact(raw) || structure.tag() != nullptr ||
+        nb::len(object) != structure.size())
+      return false;
+    while (done < structure.size() && refill(done, PyTuple_GET_ITEM(raw, done))) ++done;
+    return done == structure.size();
+  }
+  if (structure.form() != Structure::Form::dict || !PyDict_CheckExact(raw) ||
+      nb::len(object) != structure.size())
+    return false;
+  for (const auto [key, item] : nb::borrow<nb::dict>(object)) {
+    if (done == structure.size() || !PyUnicode_Check(key.ptr()) ||
+        text_of(key) != structure.keys()[done] || !refill(done++, item))
+      return false;
+  }
+  return done == structure.size();
+}
+
+/// `result = to_result(object, declared)`, which is quicker if it has that structure already.
+void assign_result(nb::handle object, const std::optional<ElementSpec>& declared, Element& result) {
+  try {
+    if (try_to_refill(object, result.structure(), result.leaves().data())) return;
+  } catch (const Error&) {  // It is thrown again below, with the field's name.
+  }
+  result = to_result(object, declared);
+}
+
 /// The engine drops a generator inside the GIL, so its `finally` blocks run at once.
 void close_generator(PyObject* generator) {
   if (PyGILState_Check() != 0 && Py_IsInitialized() != 0)
@@ -57,9 +83,10 @@ void close_generator(PyObject* generator) {
 }  // namespace
 
 ElementFunction element_function(nb::handle callable, const std::optional<ElementSpec>& declared) {
-  return [declared, weak = share(nb::weakref(callable))](const Element& element) {
-    return guarded<Element>([&] { return to_result(call_on(weak, element), declared); });
-  };
+  return InPlaceFunction{
+      [declared, weak = share(nb::weakref(callable))](const Element& element, Element& result) {
+        guarded<void>([&] { assign_result(call_on(weak, element), declared, result); });
+      }};
 }
 
 std::function<ElementFunction(std::span<const Element>)> block_starter(
@@ -73,8 +100,8 @@ std::function<ElementFunction(std::span<const Element>)> block_starter(
         for (const Element& element : elements)
           arguments.append(from_element(element, {.is_callable = true}));
         const nb::object call_each = resolve(weak);
-        return share(
-            checked(enter([&] { return PyObject_CallOneArg(call_each.ptr(), arguments.ptr()); })));
+        return share(checked(
+            park_on_exit([&] { return PyObject_CallOneArg(call_each.ptr(), arguments.ptr()); })));
       });
     } catch (const PythonError& error) {
       return [error](const Element&) -> Element { throw error; };
@@ -98,12 +125,13 @@ std::function<Generator(std::stop_token)> generator_factory(
           weak = share(nb::weakref(callable))](const std::stop_token& /*stop*/) -> Generator {
     const auto iterator = guarded<SharedObject>([&] {
       const nb::object start = resolve(weak);
-      const nb::object iterable = checked(enter([&] { return PyObject_CallNoArgs(start.ptr()); }));
+      const nb::object iterable =
+          checked(park_on_exit([&] { return PyObject_CallNoArgs(start.ptr()); }));
       return SharedObject(nb::iter(iterable).release().ptr(), close_generator);
     });
     return [=] {
       return guarded<std::optional<Element>>([&]() -> std::optional<Element> {
-        PyObject* item = enter([&] { return PyIter_Next(iterator.get()); });
+        PyObject* item = park_on_exit([&] { return PyIter_Next(iterator.get()); });
         if (item == nullptr && PyErr_Occurred() == nullptr) return std::nullopt;
         return to_result(checked(item), declared);
       });

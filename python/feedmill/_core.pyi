@@ -74,6 +74,7 @@ class StageStats:
     rows: int
     bytes: int
     cpu_seconds: float
+    serial_seconds: float
     wait_seconds: float
     skipped_errors: int
 

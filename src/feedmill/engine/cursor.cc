@@ -33,6 +33,14 @@ Chunk Chunk::split_off(int64_t count) {
   return rest;
 }
 
+Block HeldBlock::take(int64_t max_rows) {
+  const int64_t rows = std::min(max_rows, block_.rows - given_);
+  if (rows == block_.rows) return std::exchange(block_, {});
+  Block part = block_.slice(std::exchange(given_, given_ + rows), rows);
+  if (is_empty()) *this = {};
+  return part;
+}
+
 bool Cursor::is_cancelled() const { return pass_.run->executor()->is_cancelled(); }
 
 Poll<Chunk> Cursor::next(int64_t max_rows) {

@@ -23,6 +23,21 @@ struct Chunk {
   Chunk split_off(int64_t count);
 };
 
+/// A finished block that a cursor gives out in parts.
+class HeldBlock {
+ public:
+  HeldBlock() = default;
+  explicit HeldBlock(Block block) : block_(std::move(block)) {}
+
+  bool is_empty() const { return given_ == block_.rows; }
+  /// The next rows, at most that many. The last part leaves nothing held.
+  Block take(int64_t max_rows);
+
+ private:
+  Block block_;
+  int64_t given_ = 0;
+};
+
 /// One pass over a dataset. It plans chunks in order, cheaply and without ever blocking; the heavy
 /// work belongs in the chunks. Calls come one at a time, from any thread.
 class Cursor {

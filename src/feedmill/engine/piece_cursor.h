@@ -24,7 +24,7 @@ class PieceCursor : public Cursor {
                 [start, from = pass.from.fields<Place>(), meter = pass.meter()](int64_t part) {
                   return [meter, reader = start(part == from.part ? from : Place{part})](
                              const std::stop_token& stop) {
-                    const Meter::Scope charged(meter.get(), /*may_block=*/true);
+                    const Meter::Scope charged(meter.get(), /*may_block=*/true, /*is_serial=*/true);
                     return reader->next(stop);
                   };
                 }) {}

@@ -20,10 +20,13 @@ std::optional<T> option(const Node& last, std::optional<T> Options::*field) {
 ExecutorOptions options_of(const Node& last) {
   int64_t threads = default_thread_count();
   last.for_each([&](const Node& node) { threads = std::max(threads, node.op.min_threads); });
-  return {.threads = static_cast<int>(option(last, &Options::threads).value_or(threads)),
+  threads = option(last, &Options::threads).value_or(threads);
+  const bool runs_user_code = last.any_of(&Operator::runs_user_code);
+  return {.threads = static_cast<int>(threads),
           .memory_limit = option(last, &Options::memory_limit).value_or(default_memory_limit()),
           .block_rows = option(last, &Options::block_rows).value_or(0),
-          .consumer_helps = !last.any_of(&Operator::runs_user_code)};
+          .consumer_helps = !runs_user_code,
+          .cpus = static_cast<int>(runs_user_code ? threads : std::min(threads, host_cpu_count()))};
 }
 
 std::string notes_on(const Node& node, const Plan::Stage& stage) {

@@ -2,10 +2,8 @@
 
 #include <algorithm>
 
-#include "feedmill/engine/failures.h"
 #include "feedmill/engine/node.h"
 #include "feedmill/ops/literal.h"
-#include "feedmill/ops/op.h"
 #include "feedmill/ops/ragged/tree.h"
 
 namespace feedmill {
@@ -100,17 +98,13 @@ void Signature::observe(const ElementSpec& result) {
   is_fixed_.store(true, std::memory_order_release);
 }
 
-void Signature::observe(std::span<const Outcome> outcomes) {
-  for (size_t i = 0; i < outcomes.size() && !is_fixed(); ++i) {
-    if (outcomes[i].error) continue;
-    Element element = outcomes[i].element;
-    try {
-      if (declared_) conform(element, *declared_);
-    } catch (const Error&) {
-      continue;  // `pack` reports it.
-    }
-    observe(element.spec());
+void Signature::observe(Element result) {
+  try {
+    if (declared_) conform(result);
+  } catch (const Error&) {
+    return;  // It fails when it is packed.
   }
+  observe(result.spec());
 }
 
 void Signature::check(const Columns& columns) const {
@@ -121,8 +115,10 @@ void Signature::check(const Columns& columns) const {
   });
 }
 
-void Signature::conform(Element& element, const ElementSpec& spec) const {
-  if (element.structure() != spec.structure()) {
+void Signature::conform(Element& element) const {
+  const ElementSpec& spec = is_fixed() ? fixed_ : declared_.value();
+  if (!element.structure().is_same_as(spec.structure()) &&
+      element.structure() != spec.structure()) {
     Element::Leaves leaves;
     if (!collect_as<Value>(spec.structure(), element, leaves)) {
       throw data_error("the result is {}, but {} {}", element.structure().to_string(),
@@ -150,33 +146,6 @@ void Signature::conform(Element& element, const ElementSpec& spec) const {
       throw Error(cause);
     }
   }
-}
-
-Block Signature::pack(std::span<Outcome> outcomes, const Pass& pass, int64_t position,
-                      const Origin* origins) const {
-  Block block{.rows = std::ssize(outcomes)};
-  std::vector<const Element*> good;
-  good.reserve(outcomes.size());
-  for (int64_t row = 0; row < block.rows; ++row) {
-    Outcome& outcome = outcomes[row];
-    try {
-      if (!outcome.error) conform(outcome.element, is_fixed() ? fixed_ : declared_.value());
-    } catch (const Error&) {
-      const bool known = origins != nullptr && origins[row].path != nullptr;
-      outcome.error =
-          blame_current_exception(pass, position + row, known ? origins + row : nullptr);
-    }
-    outcome.error ? block.failures.push_back({row, outcome.error})
-                  : good.push_back(&outcome.element);
-  }
-  if (!good.empty()) {
-    block.columns = Columns(fixed_.structure(), feedmill::pack(good).leaves());
-    for (size_t leaf = 0; leaf < fixed_.leaves().size(); ++leaf) {
-      block.columns.leaves()[leaf].kind = fixed_.leaves()[leaf].kind;
-    }
-  }
-  std::fill(outcomes.begin(), outcomes.end(), Outcome{});
-  return block;
 }
 
 ElementSpec covering_spec(const ElementSpec& a, const ElementSpec& b) {

@@ -3,17 +3,10 @@
 #include <atomic>
 #include <mutex>
 
-#include "feedmill/engine/pass.h"
 #include "feedmill/runtime/fork_safe_mutex.h"
 #include "feedmill/tensor/block.h"
 
 namespace feedmill {
-
-/// What user code gave for one element.
-struct Outcome {
-  Element element = {};
-  std::exception_ptr error = {};
-};
 
 /// The spec of results that cannot be inferred. What the user has not declared of their structure,
 /// kinds, dtypes and ranks, the first result fixes. Safe from many threads.
@@ -28,19 +21,15 @@ class Signature {
 
   /// Lets a result fix the signature, unless an earlier one has. Call these in element order.
   void observe(const ElementSpec& result);
-  void observe(std::span<const Outcome> outcomes);
+  /// One that does not fit what was declared fixes nothing.
+  void observe(Element result);
 
   /// Throws unless the columns have the fixed spec.
   void check(const Columns& columns) const;
 
-  /// Makes a block of observed outcomes, of which the first is at `position` of the pass. One that
-  /// does not fit the signature fails. Plain numbers take the signature's dtype, and so do all
-  /// numbers if it was declared. `origins` may be null.
-  Block pack(std::span<Outcome> outcomes, const Pass& pass, int64_t position,
-             const Origin* origins) const;
-
-  /// Converts a result as `pack` does, or throws.
-  void conform(Element& element, const ElementSpec& spec) const;
+  /// Converts a result to what is fixed, or else declared, or throws. Plain numbers take the
+  /// signature's dtype, and so do all numbers if it was declared.
+  void conform(Element& element) const;
 
  private:
   const std::optional<ElementSpec> declared_;

@@ -69,24 +69,18 @@ class WindowedCursor : public Cursor {
 
  private:
   Poll<Chunk> produce(int64_t max_rows) override {
-    while (given_ == block_.rows) {
+    while (held_.is_empty()) {
       auto task = window_.take<BlockTask>();
       if (!task) return task.reason();
       anchor_ = anchoring_(**task, position());
-      block_ = std::move((*task)->block);
-      given_ = 0;
+      held_ = HeldBlock(std::move((*task)->block));
     }
-    const int64_t rows = std::min(max_rows, block_.rows - given_);
-    Block part = rows == block_.rows ? std::move(block_) : block_.slice(given_, rows);
-    given_ += rows;
-    if (given_ == block_.rows) block_ = {.rows = given_};
-    return Chunk::of(std::move(part), {.anchor = anchor_});
+    return Chunk::of(held_.take(max_rows), {.anchor = anchor_});
   }
 
   Window window_;
   Anchoring anchoring_;
-  Block block_;
-  int64_t given_ = 0;
+  HeldBlock held_;
   std::shared_ptr<const Anchor> anchor_;
 };
 

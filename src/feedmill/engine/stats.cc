@@ -46,7 +46,8 @@ std::vector<StageStats> stage_stats_of(const Run& run) {
     const auto blocked = static_cast<double>(meter.blocked_nanoseconds);
     const std::lock_guard lock(meter.mutex);
     stages.push_back({node.op.name, meter.rows, meter.bytes,
-                      (static_cast<double>(meter.busy_nanoseconds) - blocked) / 1e9, blocked / 1e9,
+                      (static_cast<double>(meter.busy_nanoseconds) - blocked) / 1e9,
+                      static_cast<double>(meter.serial_nanoseconds) / 1e9, blocked / 1e9,
                       meter.skipped_errors, meter.first_skipped_error, meter.spans});
   });
   return stages;

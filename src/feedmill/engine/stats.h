@@ -14,7 +14,8 @@ struct StageStats {
   int64_t rows;
   int64_t bytes;
   double cpu_seconds;
-  double wait_seconds;  ///< In user code or on files, and not on a CPU.
+  double serial_seconds;  ///< The part of those that more threads cannot share.
+  double wait_seconds;    ///< In user code or on files, and not on a CPU.
   int64_t skipped_errors;
   std::string first_skipped_error;
   std::vector<Span> spans;

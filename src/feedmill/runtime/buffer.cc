@@ -20,7 +20,10 @@ Buffer Buffer::borrow(const void* data, std::shared_ptr<const void> owner, bool 
 }
 
 void Buffer::release(Storage* storage) noexcept {
-  if (storage->references.fetch_sub(1, std::memory_order_acq_rel) != 1) return;
+  // The only owner races with nobody, and a load is far cheaper.
+  if (storage->references.load(std::memory_order_acquire) != 1 &&
+      storage->references.fetch_sub(1, std::memory_order_acq_rel) != 1)
+    return;
   if (storage->capacity == 0) {
     delete storage;
   } else {

@@ -11,6 +11,7 @@ namespace {
 constexpr std::chrono::milliseconds kTick(10);
 constexpr std::chrono::microseconds kPromptReturn(200);
 constexpr std::chrono::milliseconds kRest(3);
+constexpr std::chrono::milliseconds kNoticeableWaiting(50);
 constexpr int64_t kSlotsPerThread = 3;
 constexpr int64_t kSlotsPerThreadBehindSlowTask = 64;
 
@@ -28,8 +29,7 @@ bool Executor::admits(const WindowState& window) const {
   const int64_t bytes = window.options.pacer->expected_bytes(next_task_rows(window));
   if (bytes > options_.memory_limit - charged_bytes_) return false;
   const int64_t depth = window.slots.front().done ? kSlotsPerThread : kSlotsPerThreadBehindSlowTask;
-  return std::ssize(window.slots) < depth * options_.threads ||
-         window.rows < window.options.rows_ahead;
+  return std::ssize(window.slots) < depth * threads_ || window.rows < window.options.rows_ahead;
 }
 
 std::shared_ptr<WindowState> Executor::find_work(Scope scope) const {
@@ -44,16 +44,16 @@ std::shared_ptr<WindowState> Executor::find_work(Scope scope) const {
 }
 
 bool Executor::keeps_place_for_consumer() const {
-  if (!options_.consumer_helps || options_.threads == 1 || !consumer_is_prompt_) return false;
+  if (!options_.consumer_helps || threads_ == 1 || !consumer_is_prompt_) return false;
   return consumer_ == Consumer::sleeping ||
          (consumer_ == Consumer::away && Clock::now() - consumer_left_ < kPromptReturn);
 }
 
 void Executor::start_worker_if_useful() {
-  if (worker_starting_ || workers_ >= options_.threads || !find_work()) return;
+  if (worker_starting_ || workers_ >= threads_ || !find_work()) return;
   if (keeps_place_for_consumer()) {
     changed_.notify_all();
-    if (workers_ + 1 == options_.threads) return;
+    if (workers_ + 1 == threads_) return;
   }
   start_worker(Scope::everywhere);
 }
@@ -76,7 +76,7 @@ void Executor::work(Scope scope) {
   Lock lock(mutex_);
   do {
     worker_starting_ = false;
-    while (workers_ < options_.threads || !keeps_place_for_consumer()) {
+    while (workers_ < threads_ || !keeps_place_for_consumer()) {
       auto window = find_work(scope);
       if (!window) break;
       step(std::move(window), lock);
@@ -114,7 +114,7 @@ void Executor::produce_and_run(WindowState& window, Lock& lock) {
   Poll<std::shared_ptr<Task>> produced = NoValue::end;
   std::exception_ptr error;
   try {
-    const Meter::Scope charged(window.options.meter.get());
+    const Meter::Scope charged(window.options.meter.get(), /*may_block=*/false, /*is_serial=*/true);
     produced = window.producer(rows);
   } catch (...) {
     error = std::current_exception();
@@ -143,22 +143,33 @@ void Executor::produce_and_run(WindowState& window, Lock& lock) {
   window.wanted = false;
   ++window.running;
   start_worker_if_useful();
+  const bool has_spare_threads = threads_ < options_.threads;
   lock.unlock();
+  const int64_t cpu_before = has_spare_threads ? thread_cpu_nanoseconds() : 0;
   int64_t bytes = 0;
   try {
-    const Meter::Scope charged(window.options.meter.get());
+    const Meter::Scope charged(window.options.meter.get(), /*may_block=*/false,
+                               /*is_serial=*/window.options.max_running == 1);
     bytes = task.run();
   } catch (...) {
     error = std::current_exception();
   }
   const auto elapsed = Clock::now() - slot.started;
+  const std::chrono::nanoseconds cpu(has_spare_threads ? thread_cpu_nanoseconds() - cpu_before : 0);
   lock.lock();
+  if (has_spare_threads) use_spare_threads_if_tasks_wait(elapsed, cpu);
   --window.running;
   slot.done = true;
   slot.error = error;
   charge(bytes);
   pacer.record(task.rows(), bytes, elapsed, window.options.task_scale);
   announce();
+}
+
+void Executor::use_spare_threads_if_tasks_wait(Clock::duration elapsed, Clock::duration cpu) {
+  excess_waiting_ += elapsed - 3 * cpu;
+  excess_waiting_ = std::max<Clock::duration>(excess_waiting_, -kNoticeableWaiting);
+  if (excess_waiting_ > kNoticeableWaiting) threads_ = options_.threads;
 }
 
 bool Executor::consumer_can_proceed() const {
@@ -180,7 +191,7 @@ void Executor::notify() {
 
 std::shared_ptr<WindowState> Executor::find_work_for_consumer() {
   if (lacks_threads_ && workers_ == 0) return find_work();
-  if (!options_.consumer_helps || workers_ >= options_.threads) return nullptr;
+  if (!options_.consumer_helps || workers_ >= threads_) return nullptr;
   auto window = find_work();
   if (!window || window->options.pacer->is_quick()) return window;
   consumer_is_prompt_ = false;  // So that a worker takes its place.
@@ -206,7 +217,7 @@ void Executor::wait() {
     if (Clock::now() >= arrived + kTick) {
       ++events_;  // Time is an event too: a task may have become overdue.
       // Calls that are stuck on every worker must not hold back the results that they already gave.
-      const bool all_in_user_code = !options_.consumer_helps && workers_ >= options_.threads;
+      const bool all_in_user_code = !options_.consumer_helps && workers_ >= threads_;
       if (all_in_user_code && !worker_starting_ && find_work(Scope::downstream)) {
         start_worker(Scope::downstream);
       }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <condition_variable>
 #include <cstdint>
@@ -20,13 +21,16 @@ struct ExecutorOptions {
   int64_t block_rows = 0;       ///< If positive, overrides the pacers.
   bool read_ahead = true;       ///< If false, a window makes one row, when its reader waits.
   bool consumer_helps = false;  ///< Only safe if every task is sure to return soon.
+  /// Threads beyond so many only evict each other's data, so they start once tasks mostly wait.
+  int cpus = threads;
 };
 
 /// Schedules the windows of one iterator on the thread pool. No worker ever waits for another: a
 /// producer without input says `pending`, and is asked again after the next event.
 class Executor : public std::enable_shared_from_this<Executor> {
  public:
-  explicit Executor(const ExecutorOptions& options) : options_(options) {}
+  explicit Executor(const ExecutorOptions& options)
+      : options_(options), threads_(std::min(options.threads, options.cpus)) {}
 
   const ExecutorOptions& options() const { return options_; }
   std::stop_token stop_token() const { return stop_.get_token(); }
@@ -68,6 +72,7 @@ class Executor : public std::enable_shared_from_this<Executor> {
   void start_worker(Scope scope);
   void step(std::shared_ptr<WindowState> window, Lock& lock);
   void produce_and_run(WindowState& window, Lock& lock);
+  void use_spare_threads_if_tasks_wait(Clock::duration elapsed, Clock::duration cpu);
   void announce();
   bool consumer_can_proceed() const;
 
@@ -77,6 +82,8 @@ class Executor : public std::enable_shared_from_this<Executor> {
   bool rest(Lock& lock);
 
   const ExecutorOptions options_;
+  int threads_;
+  Clock::duration excess_waiting_ = {};  // Lately, beyond twice the time that tasks computed.
   std::stop_source stop_;
   std::mutex mutex_;
   std::condition_variable changed_;

@@ -76,9 +76,10 @@ int64_t host_memory_bytes() {
   return bytes;
 }
 
+int64_t host_cpu_count() { return std::min(threads_that_tbb_allows(), own_allowance().cpus); }
+
 int default_thread_count() {
-  const int64_t cpus = std::min(threads_that_tbb_allows(), own_allowance().cpus);
-  return static_cast<int>(std::max<int64_t>(cpus / local_world_size(), 1));
+  return static_cast<int>(std::max<int64_t>(host_cpu_count() / local_world_size(), 1));
 }
 
 int64_t default_memory_limit() { return host_memory_bytes() / local_world_size() / 8; }

@@ -17,6 +17,9 @@ Allowance cgroup_allowance(const std::string& memberships, const std::string& mo
 /// The machine's memory, or the limit of the container or job if that is lower.
 int64_t host_memory_bytes();
 
+/// The CPUs that this process may use.
+int64_t host_cpu_count();
+
 /// This process's share of the CPUs, among the LOCAL_WORLD_SIZE processes of a training job.
 int default_thread_count();
 

@@ -8,6 +8,9 @@
 
 namespace feedmill {
 
+/// The CPU time that this thread has used.
+int64_t thread_cpu_nanoseconds();
+
 /// When a thread worked for a stage, in nanoseconds of the monotonic clock.
 struct Span {
   int64_t thread;
@@ -21,7 +24,8 @@ struct Meter {
   class Scope {
    public:
     /// With `may_block`, it also finds out how much of that was not on a CPU, which costs more.
-    explicit Scope(Meter* meter, bool may_block = false);
+    /// `is_serial` says that no second thread could share this work, or that of the scopes inside.
+    explicit Scope(Meter* meter, bool may_block = false, bool is_serial = false);
     Scope(const Scope&) = delete;
     Scope& operator=(const Scope&) = delete;
     ~Scope();
@@ -29,6 +33,7 @@ struct Meter {
    private:
     Meter* meter_;
     Scope* outer_;
+    bool is_serial_;
     int64_t started_;
     int64_t cpu_at_start_;  // Negative unless it may block.
     int64_t inner_ = 0;
@@ -38,6 +43,7 @@ struct Meter {
   std::atomic<int64_t> bytes = 0;
   std::atomic<int64_t> busy_nanoseconds = 0;
   std::atomic<int64_t> blocked_nanoseconds = 0;  ///< A part of those that were busy.
+  std::atomic<int64_t> serial_nanoseconds = 0;   ///< A part of those that were not blocked.
 
   bool is_traced = false;  ///< Set before any work.
 

@@ -9,7 +9,7 @@ namespace feedmill {
 
 inline constexpr size_t kHugePage = size_t{2} << 20;
 
-///  Pages become resident as they are touched. Safe from many threads.
+/// Pages become resident as they are touched. Safe from many threads.
 void* allocate_pages(size_t bytes);
 
 /// They are no longer resident after this.

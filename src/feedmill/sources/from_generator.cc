@@ -1,10 +1,10 @@
 #include "feedmill/sources/from_generator.h"
 
 #include <condition_variable>
-#include <deque>
 
 #include "feedmill/engine/failures.h"
 #include "feedmill/engine/node.h"
+#include "feedmill/engine/results.h"
 #include "feedmill/engine/run.h"
 #include "feedmill/engine/signature.h"
 
@@ -16,14 +16,14 @@ using Start = std::function<Generator(std::stop_token)>;
 /// Hands elements from the generator's thread to the cursor, as soon as each exists.
 class Queue {
  public:
-  explicit Queue(std::shared_ptr<Executor> executor) : executor_(std::move(executor)) {}
+  explicit Queue(const Pass& pass)
+      : executor_(pass.run->executor()), results_(pass, 0, kUsualRows) {}
 
-  /// Returns whether there is room for more.
-  bool push(Outcome outcome) {
+  /// Takes an element, or the error in its place. Returns whether there is room for more.
+  bool push(Element& element, std::exception_ptr error) {
     std::unique_lock lock(mutex_);
-    bytes_ += outcome.element.nbytes();
-    items_.push_back(std::move(outcome));
-    const bool has_room = std::ssize(items_) < kMaxItems && bytes_ < kMaxBytes;
+    error ? results_.add_failure(std::move(error)) : results_.add(element);
+    const bool has_room = !is_full();
     wake_reader(lock);
     return has_room;
   }
@@ -39,27 +39,24 @@ class Queue {
   /// Returns false if `stop` is requested first.
   bool wait_for_room(const std::stop_token& stop) {
     std::unique_lock lock(mutex_);
-    return drained_.wait(lock, stop, [this] { return is_drained(); }) && !stop.stop_requested();
+    return drained_.wait(lock, stop, [this] { return !is_full(); }) && !stop.stop_requested();
   }
 
-  Poll<std::vector<Outcome>> pop(int64_t max_count) {
+  Poll<Block> pop() {
     const std::lock_guard lock(mutex_);
-    reader_waits_ = items_.empty();
-    if (items_.empty() && error_) std::rethrow_exception(error_);
-    if (items_.empty()) return finished_ ? NoValue::end : NoValue::pending;
-    std::vector<Outcome> taken;
-    for (; !items_.empty() && std::ssize(taken) < max_count; items_.pop_front()) {
-      bytes_ -= taken.emplace_back(std::move(items_.front())).element.nbytes();
-    }
-    if (is_drained()) drained_.notify_one();
-    return taken;
+    reader_waits_ = results_.rows() == 0;
+    if (reader_waits_ && error_) std::rethrow_exception(error_);
+    if (reader_waits_) return finished_ ? NoValue::end : NoValue::pending;
+    drained_.notify_one();
+    return results_.take();
   }
 
  private:
-  static constexpr int64_t kMaxItems = 1024;
+  static constexpr int64_t kUsualRows = 64;
+  static constexpr int64_t kMaxRows = 512;
   static constexpr int64_t kMaxBytes = 1 << 20;
 
-  bool is_drained() const { return std::ssize(items_) <= kMaxItems / 2 && bytes_ <= kMaxBytes / 2; }
+  bool is_full() const { return results_.rows() >= kMaxRows || results_.nbytes() >= kMaxBytes; }
 
   void wake_reader(std::unique_lock<std::mutex>& lock) {
     if (!std::exchange(reader_waits_, false)) return;
@@ -70,8 +67,7 @@ class Queue {
   std::shared_ptr<Executor> executor_;
   std::mutex mutex_;
   std::condition_variable_any drained_;
-  std::deque<Outcome> items_;
-  int64_t bytes_ = 0;
+  Results results_;
   bool reader_waits_ = false;
   bool finished_ = false;
   std::exception_ptr error_;
@@ -83,19 +79,19 @@ void generate(const Pass& pass, const Start& start, const CallScope& scope, Queu
   int64_t position = 0;
   bool ended = false;
   const auto fill_queue = [&] {
-    const Meter::Scope charged(pass.meter().get(), /*may_block=*/true);
+    const Meter::Scope charged(pass.meter().get(), /*may_block=*/true, /*is_serial=*/true);
     if (!next) next = start(stop);
     for (bool has_room = true; has_room && !stop.stop_requested(); ++position) {
-      Outcome outcome;
+      std::optional<Element> element(std::in_place);
+      std::exception_ptr error;
       try {
-        std::optional<Element> element = position < pass.end ? next() : std::nullopt;
-        ended = !element;
-        if (ended) return;
-        outcome.element = std::move(*element);
+        element = position < pass.end ? next() : std::nullopt;
       } catch (...) {
-        outcome.error = blame_current_exception(pass, position);
+        error = blame_current_exception(pass, position);
       }
-      has_room = queue.push(std::move(outcome));
+      ended = !element;
+      if (ended) return;
+      has_room = queue.push(*element, std::move(error));
     }
   };
   try {
@@ -110,7 +106,7 @@ void generate(const Pass& pass, const Start& start, const CallScope& scope, Queu
 class GeneratorCursor : public Cursor {
  public:
   GeneratorCursor(const Pass& pass, const Start& start, const CallScope& scope)
-      : Cursor(pass, 0), queue_(std::make_shared<Queue>(pass.run->executor())) {
+      : Cursor(pass, 0), queue_(std::make_shared<Queue>(pass)) {
     pass.run->executor()->start_thread([=, queue = queue_, stop = stop_.get_token()] {
       generate(pass, start, scope, *queue, stop);
     });
@@ -119,17 +115,16 @@ class GeneratorCursor : public Cursor {
 
  private:
   Poll<Chunk> produce(int64_t max_rows) override {
-    auto outcomes = queue_->pop(max_rows);
-    if (!outcomes) return outcomes.reason();
-    pass().node->op.signature->observe(*outcomes);
-    const int64_t rows = std::ssize(*outcomes);
-    return Chunk{
-        rows, {}, [pass = pass(), position = position(), all = std::move(*outcomes)]() mutable {
-          return pass.node->op.signature->pack(all, pass, position, nullptr);
-        }};
+    if (held_.is_empty()) {
+      Poll<Block> block = queue_->pop();
+      if (!block) return block.reason();
+      held_ = HeldBlock(std::move(*block));
+    }
+    return Chunk::of(held_.take(max_rows));
   }
 
   std::shared_ptr<Queue> queue_;
+  HeldBlock held_;
   std::stop_source stop_;
 };
 

@@ -77,11 +77,6 @@ Array Array::zero(DType dtype) {
   return builder.finish();
 }
 
-int64_t Array::nbytes() const {
-  const int64_t text = dtype_ == DType::string ? data<int64_t>()[size_] - data<int64_t>()[0] : 0;
-  return size_ * item_size(dtype_) + text;
-}
-
 Array Array::copy() const {
   ArrayBuilder builder(dtype_, size_);
   builder.append(*this);

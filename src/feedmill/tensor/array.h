@@ -29,7 +29,12 @@ class Array {
   const Buffer& items() const { return items_; }
   const Buffer& character_buffer() const { return characters_; }
   const char* characters() const { return characters_.data<char>(); }
-  int64_t nbytes() const;
+  int64_t nbytes() const {
+    const int64_t text = dtype_ == DType::string ? data<int64_t>()[size_] - data<int64_t>()[0] : 0;
+    return size_ * item_size(dtype_) + text;
+  }
+  /// The bytes of the pool that it keeps alive.
+  int64_t pinned_bytes() const { return items_.pinned_bytes() + characters_.pinned_bytes(); }
 
   template <class T = std::byte>
   const T* data() const {

@@ -129,9 +129,8 @@ void Block::trim() {
   for (Column& column : columns.leaves()) {
     for (DenseColumn& part : column.parts) {
       const Array& values = part.values;
-      const int64_t pinned =
-          values.items().pinned_bytes() + values.character_buffer().pinned_bytes();
-      if (!values.items().is_borrowed() && !is_wasteful(pinned, values.nbytes())) continue;
+      if (!values.items().is_borrowed() && !is_wasteful(values.pinned_bytes(), values.nbytes()))
+        continue;
       if (!part.layout.is_repeated())
         part = join(std::array{&std::as_const(part)}, std::array{Range{0, 0, part.rows()}});
     }

@@ -1,7 +1,10 @@
 #include "feedmill/transforms/call_stage.h"
 
+#include <oneapi/tbb/spin_mutex.h>
+
 #include "feedmill/engine/failures.h"
 #include "feedmill/engine/node.h"
+#include "feedmill/engine/results.h"
 #include "feedmill/engine/run.h"
 #include "feedmill/engine/signature.h"
 #include "feedmill/engine/stages.h"
@@ -11,14 +14,13 @@ namespace feedmill {
 namespace {
 
 // Bounds how far one task overshoots when rows suddenly get slow or large.
-constexpr int64_t kMaxRowsPerTask = 1024;
+constexpr int64_t kMaxRowsPerTask = 4096;
 constexpr int kScaleOfSentBlocks = 32;
 
 struct Callee {
   ElementFunction function;
   CallOptions options;
   Keep keep;
-  std::shared_ptr<Signature> signature;
 };
 
 /// The good rows of `results`, each beside its row of `inputs`.
@@ -32,30 +34,32 @@ Columns beside_inputs(const Block& inputs, const Block& results) {
   return Columns::tuple({join(inputs, good).columns, results.columns});
 }
 
-/// Calls the function on each row of a chunk. The rows below `finished` may be read at any time.
+/// Calls the function on each row of a chunk. Its results so far may be taken at any time.
 struct CallTask : Task {
   CallTask(Chunk chunk, Pass pass, const Callee* callee)
       : chunk(std::move(chunk)), pass(std::move(pass)), callee(*callee) {}
 
   int64_t rows() const override { return chunk.rows; }
-  int64_t end() const { return chunk.start.position + chunk.rows; }
 
   int64_t run() override {
     input = std::exchange(chunk.make, nullptr)();
-    outcomes.resize(input.rows);
-    int64_t bytes = input.nbytes() + input.rows * static_cast<int64_t>(sizeof(Outcome));
     const Executor& executor = *pass.run->executor();
     const Meter::Scope charged(pass.meter().get(), /*may_block=*/true);
     run_in(callee.options.scope, [&] {
       const ElementFunction function = callee.options.start_block ? start_block() : callee.function;
+      const auto* in_place = function.target<InPlaceFunction>();
       Element argument;
+      Element last;
       for (int64_t row = 0; row < input.rows && !executor.is_cancelled(); ++row) {
-        call(function, row, argument, outcomes[row]);
-        bytes += outcomes[row].element.nbytes();
-        finished.store(row + 1, std::memory_order_release);
+        if (in_place != nullptr) {
+          call(row, argument, [&]() -> Element& { return in_place->write(argument, last), last; });
+        } else {
+          call(row, argument, [&] { return function(argument); });
+        }
       }
     });
-    return bytes;
+    const std::lock_guard lock(mutex);
+    return input.nbytes() + taken_bytes + results.nbytes();
   }
 
   /// Why there is no call for a row, or null.
@@ -72,24 +76,33 @@ struct CallTask : Task {
     return elements.empty() ? nullptr : callee.options.start_block(elements);
   }
 
-  void call(const ElementFunction& function, int64_t row, Element& argument,
-            Outcome& outcome) const {
-    outcome.error = excuse(row);
+  template <class Function>
+  void call(int64_t row, Element& argument, const Function& function) {
+    std::exception_ptr error = excuse(row);
+    const Origin* origin = input.origin_at(row);
+    std::unique_lock lock(mutex, std::defer_lock);
     try {
-      if (outcome.error) return;
-      input.read_into(argument, row);
-      outcome.element = function(argument);
+      if (!error) {
+        input.read_into(argument, row);
+        auto&& result = function();
+        lock.lock();
+        return results.add(result, origin);
+      }
     } catch (...) {
-      outcome.error =
-          blame_current_exception(pass, chunk.start.position + row, input.origin_at(row));
+      if (lock) throw;
+      error = blame_current_exception(pass, chunk.start.position + row, origin);
     }
+    lock.lock();
+    results.add_failure(std::move(error));
   }
 
-  Block pack(int64_t begin, int64_t count) {
-    const Block inputs = input.slice(begin, count);
-    Block block =
-        callee.signature->pack(std::span(outcomes).subspan(begin, count), pass,
-                               chunk.start.position + begin, inputs.origins.data<Origin>());
+  Block take_results() {
+    const std::lock_guard lock(mutex);
+    taken_bytes += results.nbytes();
+    Block block = results.take();
+    if (block.rows == 0) return block;
+    const Block inputs =
+        input.slice(std::exchange(taken_rows, taken_rows + block.rows), block.rows);
     block.origins = inputs.origins;
     if (callee.keep == Keep::input_and_result) block.columns = beside_inputs(inputs, block);
     return block;
@@ -99,8 +112,10 @@ struct CallTask : Task {
   Pass pass;
   const Callee& callee;
   Block input;
-  std::vector<Outcome> outcomes;
-  std::atomic<int64_t> finished = 0;
+  tbb::spin_mutex mutex;  // For those below. It is taken for each row.
+  Results results{pass, chunk.start.position, chunk.rows};
+  int64_t taken_rows = 0;
+  int64_t taken_bytes = 0;
 };
 
 class CallCursor : public Cursor {
@@ -113,28 +128,22 @@ class CallCursor : public Cursor {
 
  private:
   Poll<Chunk> produce(int64_t max_rows) override {
-    // A task whose rows were all given while it was overdue is passed over.
-    while (!done_task_ || position() == done_task_->end()) {
-      done_task_.reset();
-      auto task = window_.take<CallTask>();
-      if (task.is_end()) return NoValue::end;
-      if (!task) break;
-      done_task_ = std::move(*task);
+    while (held_.is_empty()) {
+      auto done = window_.take<CallTask>();
+      if (done.is_end()) return NoValue::end;
+      // One slow call must not hold back the results before it.
+      const auto task = done ? *done : std::static_pointer_cast<CallTask>(window_.overdue_head());
+      if (!task) return NoValue::pending;
+      held_ = HeldBlock(task->take_results());
+      start_ = task->chunk.start;
+      if (!done && held_.is_empty()) return NoValue::pending;
     }
-    // One slow call must not hold back the results before it.
-    auto task =
-        done_task_ ? done_task_ : std::static_pointer_cast<CallTask>(window_.overdue_head());
-    if (!task) return NoValue::pending;
-    const int64_t begin = position() - task->chunk.start.position;
-    const int64_t finished = task->finished.load(std::memory_order_acquire);
-    const int64_t rows = std::min(max_rows, finished - begin);
-    if (rows == 0) return NoValue::pending;
-    task->callee.signature->observe(std::span(task->outcomes).subspan(begin, rows));
-    return Chunk{rows, task->chunk.start, [=] { return task->pack(begin, rows); }};
+    return Chunk::of(held_.take(max_rows), start_);
   }
 
   Window window_;
-  std::shared_ptr<CallTask> done_task_;
+  HeldBlock held_;
+  Checkpoint start_;
 };
 
 CursorPtr open_calls(const Pass& pass, const Dataset& input, const Callee& callee) {
@@ -159,8 +168,7 @@ Dataset call_stage(const std::string& name, const Dataset& input, ElementFunctio
                          kMaxThreads, calls);
   }
   const auto signature = std::make_shared<Signature>(options.output_signature);
-  const auto callee =
-      std::make_shared<Callee>(Callee{std::move(function), options, keep, signature});
+  const auto callee = std::make_shared<Callee>(Callee{std::move(function), options, keep});
   Operator op{
       .name = name,
       .arguments = "callable " + options.version,

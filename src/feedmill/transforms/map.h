@@ -11,6 +11,17 @@ inline constexpr int64_t autotune = -1;
 
 using ElementFunction = std::function<Element(const Element&)>;
 
+/// An ElementFunction that is quicker when it may write over its last result.
+struct InPlaceFunction {
+  std::function<void(const Element& argument, Element& result)> write;
+
+  Element operator()(const Element& argument) const {
+    Element result;
+    write(argument, result);
+    return result;
+  }
+};
+
 struct CallOptions {
   /// With 1, calls come one at a time and in order. Results are in order in any case.
   int64_t num_parallel_calls = 1;

@@ -1,6 +1,7 @@
 #include "feedmill/transforms/scan.h"
 
 #include "feedmill/engine/failures.h"
+#include "feedmill/engine/results.h"
 #include "feedmill/engine/run.h"
 #include "feedmill/engine/signature.h"
 #include "feedmill/engine/stages.h"
@@ -30,21 +31,19 @@ struct ScanTask : BlockTask {
     const Pass& pass = scanning->pass;
     const Block input = std::exchange(chunk.make, nullptr)();
     state_before = scanning->state;
-    std::vector<Outcome> outcomes(input.rows);
+    Results results(pass, chunk.start.position, input.rows);
     const Meter::Scope charged(pass.meter().get(), /*may_block=*/true);
     run_in(scanning->scope, [&] {
-      for (int64_t row = 0; row < input.rows; ++row) step(input, row, outcomes[row]);
+      for (int64_t row = 0; row < input.rows; ++row) step(input, row, results);
     });
-    pass.node->op.signature->observe(outcomes);
-    block = pass.node->op.signature->pack(outcomes, pass, chunk.start.position,
-                                          input.origins.data<Origin>());
+    block = results.take();
     block.origins = input.origins;
     return block.nbytes();
   }
 
-  void step(const Block& input, int64_t row, Outcome& outcome) const {
-    outcome.error = input.error_at(row);
-    if (outcome.error) return;
+  void step(const Block& input, int64_t row, Results& results) const {
+    if (const auto error = input.error_at(row)) return results.add_failure(error);
+    Element output;
     try {
       if (scanning->pass.run->executor()->is_cancelled())
         throw data_error("the iterator is closed");
@@ -55,15 +54,15 @@ struct ScanTask : BlockTask {
                          result.structure().to_string());
       }
       Element state = result[0];
-      with_context("the state, whose first result is initial_state", [&] {
-        scanning->state_signature.conform(state, scanning->state_signature.fixed());
-      });
+      with_context("the state, whose first result is initial_state",
+                   [&] { scanning->state_signature.conform(state); });
       scanning->state = std::move(state);
-      outcome.element = result[1];
+      output = result[1];
     } catch (...) {
-      outcome.error =
-          blame_current_exception(scanning->pass, chunk.start.position + row, input.origin_at(row));
+      return results.add_failure(blame_current_exception(scanning->pass, chunk.start.position + row,
+                                                         input.origin_at(row)));
     }
+    results.add(output, input.origin_at(row));
   }
 
   std::shared_ptr<Scanning> scanning;
