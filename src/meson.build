@@ -78,6 +78,7 @@ sources = [
   'feedmill/io/records.cc',
   'feedmill/io/remote_range.cc',
   'feedmill/io/remote_stream.cc',
+  'feedmill/io/striped_reader.cc',
   'feedmill/io/transcode.cc',
   'feedmill/ops/array/argsort.cc',
   'feedmill/ops/array/concat.cc',

@@ -35,6 +35,13 @@ class LineCutter : public Cutter {
                        syntax_.delimiter);
   }
 
+  std::unique_ptr<Cutter> fresh() const override { return std::make_unique<LineCutter>(syntax_); }
+
+  std::optional<int64_t> guess_start(std::string_view bytes) const override {
+    const size_t end = bytes.find(syntax_.terminator);
+    return end == kNowhere ? std::nullopt : std::optional<int64_t>(end + 1);
+  }
+
   void cut(std::string_view held, bool is_last, Cuts& cuts) override {
     constexpr size_t kStep = 8192;
     std::array<uint32_t, kStep + kSpareMarks> marks;

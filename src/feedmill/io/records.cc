@@ -12,6 +12,15 @@ int64_t LineNumbers::of(int64_t record) const {
   return after == jumps_.begin() ? 0 : after[-1].line + record - after[-1].record;
 }
 
+Records Records::of(Cuts cuts, const Buffer& bytes, const RecordPlace& before) {
+  const int64_t count = std::ssize(cuts.starts);
+  Array starts = Array::allocate(DType::int64, count + 1);
+  *std::ranges::copy(cuts.starts, starts.mutable_data<int64_t>()).out = cuts.next.offset;
+  return {{DType::string, count, starts.items(), bytes},
+          {before.offset + cuts.starts[0], before.record, cuts.lines.of(before.record)},
+          std::move(cuts.lines)};
+}
+
 void RecordReader::keep_clear_of_given() {
   const std::string_view rest = held();
   if (std::ssize(rest) >= Buffer::kSlack) return;
@@ -91,12 +100,7 @@ std::optional<Records> RecordReader::next(Cutter& cutter) {
       read_bytes_ =
           std::clamp(cuts.next.offset / count * kRecordsAtOnce, read_bytes_, kLargestRead);
       has_given_ = true;
-      cuts.starts.push_back(cuts.next.offset);
-      Array starts = Array::allocate(DType::int64, count + 1);
-      std::ranges::copy(cuts.starts, starts.mutable_data<int64_t>());
-      return Records{{DType::string, count, starts.items(), bytes},
-                     {before.offset + cuts.starts[0], before.record, cuts.lines.of(before.record)},
-                     std::move(cuts.lines)};
+      return Records::of(std::move(cuts), bytes, before);
     }
     if (damage_) break;
     if (has_ended_) return std::nullopt;

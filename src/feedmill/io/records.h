@@ -19,6 +19,10 @@ class LineNumbers {
       jumps_.push_back({record, line});
   }
   int64_t of(int64_t record) const;
+  /// Puts so many records and lines before the first.
+  void shift(int64_t records, int64_t lines) {
+    for (Jump& jump : jumps_) jump = {jump.record + records, jump.line + lines};
+  }
 
   /// A record that does not start on the line after that of the one before.
   struct Jump {
@@ -56,6 +60,11 @@ class Cutter {
   virtual void cut(std::string_view held, bool is_last, Cuts& cuts) = 0;
   /// Text that is equal for cutters that find the same records.
   virtual std::string describe() const = 0;
+
+  /// One that has cut nothing yet, if it could start at any record. Else null.
+  virtual std::unique_ptr<Cutter> fresh() const { return nullptr; }
+  /// For one that has `fresh`: the first place in some bytes that looks like a record's start.
+  virtual std::optional<int64_t> guess_start(std::string_view /*bytes*/) const { return {}; }
 };
 
 /// Consecutive records.
@@ -64,6 +73,9 @@ struct Records {
   Array framed = {};
   RecordPlace first = {};
   LineNumbers lines = {};
+
+  /// Requires at least one cut. They were made in `bytes`, which start at `before`.
+  static Records of(Cuts cuts, const Buffer& bytes, const RecordPlace& before);
 };
 
 /// Reads a file's head, and then its records. Calls block.

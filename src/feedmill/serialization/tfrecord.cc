@@ -39,6 +39,17 @@ class TFRecordCutter : public Cutter {
 
   std::string describe() const override { return fmt::format("tfrecord {}", max_bytes_); }
 
+  std::unique_ptr<Cutter> fresh() const override { return tfrecord_cutter(max_bytes_); }
+
+  std::optional<int64_t> guess_start(std::string_view bytes) const override {
+    for (int64_t at = 0; at + kHeaderBytes <= std::ssize(bytes); ++at) {
+      if (std::cmp_less_equal(number_at<uint64_t>(&bytes[at]), max_bytes_) &&
+          starts_like_tfrecord(bytes.substr(at)))
+        return at;
+    }
+    return std::nullopt;
+  }
+
   void cut(std::string_view held, bool is_last, Cuts& cuts) override {
     uint64_t length = 0;
     for (; std::ssize(held) >= kHeaderBytes; held.remove_prefix(length + kFramingBytes)) {

@@ -5,6 +5,8 @@
 #include "feedmill/engine/failures.h"
 #include "feedmill/engine/piece_cursor.h"
 #include "feedmill/io/paths.h"
+#include "feedmill/io/striped_reader.h"
+#include "feedmill/runtime/host_limits.h"
 
 namespace feedmill {
 namespace {
@@ -29,16 +31,23 @@ struct Piece {
   bool is_interrupted = false;
 
   int64_t rows() const { return error ? 1 : records.framed.size(); }
-  int64_t nbytes() const {
-    return 4096 + (error ? 0 : records.framed.nbytes());
-  }  // Tiny files count too.
+  /// Tiny files count too.
+  int64_t nbytes() const { return 4096 + (error ? 0 : records.framed.nbytes()); }
   Block make(const Pass& pass, int64_t first, int64_t count, int64_t position) const;
+};
+
+/// How much of the host each file may use.
+struct Appetite {
+  int64_t plain_room;
+  int64_t inflated_room;
+  int64_t stripes;
+  std::shared_ptr<Meter> meter;
 };
 
 class FileReader {
  public:
-  FileReader(std::shared_ptr<const Files> files, Place from, int64_t inflated_room)
-      : files_(std::move(files)), place_(from), inflated_room_(inflated_room) {
+  FileReader(std::shared_ptr<const Files> files, Place from, Appetite appetite)
+      : files_(std::move(files)), place_(from), appetite_(std::move(appetite)) {
     place_.has_failed = 0;
   }
 
@@ -46,15 +55,16 @@ class FileReader {
     if (place_.has_failed != 0) return std::nullopt;
     try {
       if (!file_) open(stop);
-      std::optional<Records> records = file_->next();
+      std::optional<Records> records = next_records();
       if (!records) return std::nullopt;
       place_.in_file = records->first;
-      return Piece{place_,
-                   path_,
-                   std::move(*records),
-                   file_->start.decoder,
-                   {},
-                   file_->input.compression.empty() ? kRoomBytes : inflated_room_};
+      return Piece{
+          place_,
+          path_,
+          std::move(*records),
+          file_->start.decoder,
+          {},
+          file_->input.compression.empty() ? appetite_.plain_room : appetite_.inflated_room};
     } catch (const Interruption& error) {
       return give_up(located(error), /*is_interrupted=*/true);
     } catch (const Error& error) {
@@ -76,6 +86,30 @@ class FileReader {
     place_.version = hash;
     if (place_.in_file.offset > 0) file->reader.go_to(place_.in_file);
     file_ = std::move(file);
+    try_to_stripe(stop);
+  }
+
+  void try_to_stripe(const std::stop_token& stop) try {
+    const FileStamp& stamp = file_->input.stamp;
+    const RecordPlace& from = file_->reader.place();
+    if (appetite_.stripes < 2 || !file_->is_plain(*files_->format) ||
+        stamp.size - from.offset < 4 * StripedReader::kStripeBytes)
+      return;
+    std::unique_ptr<Cutter> cutter = file_->start.cutter->fresh();
+    auto again = std::make_unique<LocalFile>(files_->paths[place_.part], stop);
+    if (cutter && again->stamp() == stamp)
+      stripes_.emplace(std::move(again), std::move(cutter), from, appetite_.stripes,
+                       appetite_.meter);
+  } catch (const std::exception&) {  // It is gone, or descriptors are short. One is enough.
+  }
+
+  std::optional<Records> next_records() {
+    if (stripes_) {
+      if (std::optional<Records> records = stripes_->next()) return records;
+      const RecordPlace rest = std::exchange(stripes_, std::nullopt)->place();
+      file_->reader.go_to(rest);
+    }
+    return file_->next();
   }
 
   std::exception_ptr located(const Error& error) const {
@@ -85,16 +119,18 @@ class FileReader {
 
   Piece give_up(std::exception_ptr error, bool is_interrupted) {
     place_.has_failed = 1;
-    if (file_) place_.in_file = file_->reader.place();
+    if (file_) place_.in_file = stripes_ ? stripes_->place() : file_->reader.place();
+    stripes_.reset();
     file_.reset();
     return {.place = place_, .error = std::move(error), .is_interrupted = is_interrupted};
   }
 
   std::shared_ptr<const Files> files_;
   Place place_;
-  int64_t inflated_room_;
+  Appetite appetite_;
   const std::string* path_ = nullptr;
   std::unique_ptr<OpenFile> file_;
+  std::optional<StripedReader> stripes_;
 };
 
 Block framed_block(const Piece& piece, int64_t first, int64_t count) {
@@ -133,13 +169,17 @@ CursorPtr file_stream_cursor(const Pass& pass, const std::shared_ptr<const Files
   // room to work on the next ones too.
   const Width width = count > 0 && is_url(files->paths[0])
                           ? Width{24, 64}
-                          : Width{std::clamp(options.threads / 2, 2, 16)};
-  const int64_t inflated_room =
-      pass.run->is_nested()
-          ? 0
-          : std::min(4 * kRoomBytes * options.threads, options.memory_limit / 2 / width.most);
+                          : Width{std::clamp(options.cpus / 2, 2, 16)};
+  const int64_t cpus =
+      pass.run->is_nested() ? 1 : std::min<int64_t>(options.cpus, host_cpu_count());
+  const auto room = [&](int64_t per_cpu) {
+    return std::max(kRoomBytes, std::min(per_cpu * cpus, options.memory_limit / 2 / width.most));
+  };
+  const int64_t plain_room = room(kRoomBytes / 2);
+  const Appetite appetite{plain_room, pass.run->is_nested() ? kRoomBytes : room(4 * kRoomBytes),
+                          std::min(cpus, plain_room / StripedReader::kStripeBytes), pass.meter()};
   return std::make_unique<PieceCursor<Piece>>(pass, count, width, [=](const Place& from) {
-    return std::make_shared<FileReader>(files, from, std::max(kRoomBytes, inflated_room));
+    return std::make_shared<FileReader>(files, from, appetite);
   });
 }
 
