@@ -167,6 +167,7 @@ sources = [
   'feedmill/runtime/parallel.cc',
   'feedmill/runtime/process.cc',
   'feedmill/runtime/thread_pool.cc',
+  'feedmill/runtime/vector_targets.cc',
   'feedmill/runtime/window.cc',
   'feedmill/serialization/arrow_export.cc',
   'feedmill/serialization/arrow_format.cc',
