@@ -1,31 +1,39 @@
-"""Times every op beside TensorFlow, and SciPy where it has the op.
+"""Times every op beside TensorFlow, and beside SciPy or plain Python where they have it.
 
-Prints a Markdown table of how many times faster Feedmill is. Arguments choose the cases whose names
-hold one of them, and print the times too.
+Prints each timing whose line holds one of the arguments, or all. `sparse.+skewed` asks for both
+words.
 """
 
-import functools
-import statistics
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
 
 import feedmill as fm
 import tensorflow as tf
-from op_cases import ALL, CASES, Case
-from op_inputs import Inputs
-
-SIZES = (100, 5_000_000)
+from op_cases import GROUPS, Case
+from op_inputs import FORMS, Inputs
 
 
-def seconds(call: Callable[[], object]) -> float:
-    """The best of as many calls as fit in 0.1 s: at least 3, unless they take over a second."""
+class Timing(NamedTuple):
+    group: str
+    op: str
+    """With the dtype, as in "concat, float32"."""
+    input: str
+    """The name of one of op_inputs.FORMS."""
+    seconds: float
+    peers: dict[str, float]
+
+
+def best_seconds(call: Callable[[Any], object], inputs: Inputs) -> float:
+    """The best of as many calls as fit in 20 ms: at least 3, unless they take over 0.2 s."""
     times: list[float] = []
-    call()  # Makes the inputs.
-    while sum(times) < (1 if len(times) < 3 else 0.1) and len(times) < 300:
+    while sum(times) < (0.2 if len(times) < 3 else 0.02) and len(times) < 200:
+        made = len(vars(inputs))
         start = time.perf_counter()
-        call()
-        times.append(time.perf_counter() - start)
+        call(inputs)
+        if len(vars(inputs)) == made:  # Else the time includes making an input.
+            times.append(time.perf_counter() - start)
     return min(times)
 
 
@@ -35,46 +43,36 @@ def tensorflows(case: Case, inputs: Inputs) -> object:
     return result.numpy() if isinstance(result, tf.Tensor) and result.dtype == tf.string else result
 
 
-def measure(case: Case, ours: Inputs, theirs: Inputs) -> list[float]:
-    """The times of Feedmill, TensorFlow and perhaps SciPy."""
-    calls = [functools.partial(case.call, fm, ours), functools.partial(tensorflows, case, theirs)]
-    if case.scipy is not None and ours.dtype != "string":
-        calls.append(functools.partial(case.scipy, ours))
-    return [seconds(call) for call in calls]
+def time_case(case: Case, ours: Inputs, theirs: Inputs) -> tuple[float, dict[str, float]]:
+    seconds = best_seconds(lambda inputs: case.call(fm, inputs), ours)
+    if case.python:
+        return seconds, {"Python": best_seconds(case.python, ours)}
+    peers = {"TensorFlow": best_seconds(lambda inputs: tensorflows(case, inputs), theirs)}
+    if case.scipy and ours.dtype != "string" and ours.form.sparse_rank == 2:
+        peers["SciPy"] = best_seconds(case.scipy, ours)
+    return seconds, peers
+
+
+def timings(is_wanted: Callable[[str], bool]) -> Iterator[Timing]:
+    for form in FORMS:
+        for dtype in form.dtypes:
+            ours, theirs = Inputs(fm, form, dtype), Inputs(tf, form, dtype)
+            for group in GROUPS:
+                for name, case in group.cases_for(form, dtype):
+                    op = f"{name}, {dtype}"
+                    if is_wanted(f"{group.name}: {op}, {form.name}"):
+                        yield Timing(group.name, op, form.name, *time_case(case, ours, theirs))
+
+
+def measure() -> list[Timing]:
+    return list(timings(lambda line: True))
 
 
 def main(wanted: list[str]) -> None:
-    cases = {
-        name: case for name, case in CASES.items() if not wanted or any(w in name for w in wanted)
-    }
-    leads: dict[tuple[str, int, str], list[float]] = {}
-    for size in SIZES:
-        for dtype in ALL:
-            ours, theirs = Inputs(fm, size, dtype), Inputs(tf, size, dtype)
-            for name, case in cases.items():
-                if dtype in case.dtypes:
-                    own, *peers = measure(case, ours, theirs)
-                    leads[name, size, dtype] = [peer / own for peer in peers]
-                    if wanted:
-                        print(name, size, dtype, *(f"{1e3 * t:.3f} ms" for t in (own, *peers)))
-    columns = [(size, dtype) for size in SIZES for dtype in ALL]
-    print("| op |", *(f"{size:,} {dtype} |" for size, dtype in columns))
-    print("|---|" + "--:|" * len(columns))
-    for name in cases:
-        cells = [leads.get((name, *column), []) for column in columns]
-        texts = [
-            " ".join(f"({x:.1f})" if i else f"{x:.1f}" for i, x in enumerate(c)) for c in cells
-        ]
-        print(f"| {name} |", *(f"{text} |" for text in texts))
-    for size in SIZES:
-        mean = statistics.geometric_mean(lead[0] for key, lead in leads.items() if key[1] == size)
-        print(f"\n{size:,} values: {mean:.1f}x TensorFlow (geometric mean)")
-    slower = [
-        f"{name} ({size:,} {dtype}: {min(lead):.2f})"
-        for (name, size, dtype), lead in leads.items()
-        if min(lead) < 1
-    ]
-    print(f"\nSlower than a peer in {len(slower)} of {len(leads)} cells:", ", ".join(slower))
+    choices = [choice.split("+") for choice in wanted or [""]]
+    for timing in timings(lambda line: any(all(w in line for w in words) for words in choices)):
+        leads = (f"{peer / timing.seconds:.1f}x {name}" for name, peer in timing.peers.items())
+        print(f"{timing.group}: {timing.op}, {timing.input}: {1e3 * timing.seconds:.3f} ms", *leads)
 
 
 if __name__ == "__main__":
