@@ -1,8 +1,8 @@
 #include <bit>
 
-#include "feedmill/ops/array/reshape.h"
 #include "feedmill/ops/array/shapes.h"
 #include "feedmill/ops/array/sort.h"
+#include "feedmill/ops/array/transpose.h"
 #include "feedmill/ops/math/cast.h"
 #include "feedmill/ops/math/kernels.h"
 #include "feedmill/runtime/parallel.h"

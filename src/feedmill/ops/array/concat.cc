@@ -74,11 +74,13 @@ Tree joined(std::vector<Tree> parts, int64_t axis, int64_t ragged_rank) {
   } else {
     frame.add_dense([&](int64_t row) { return total(&Axis::size_in, row); });
   }
-  return rearrange_children(std::move(frame), sources,
-                            [&](int64_t, int64_t parent, Picker& picker) {
-                              for (int64_t i = 0; i < std::ssize(lengths); ++i)
-                                picker.add(i, lengths[i]->begin(parent), lengths[i]->count(parent));
-                            });
+  return rearrange_children(
+      std::move(frame), sources,
+      [&](int64_t, int64_t parent, Picker& picker) {
+        for (int64_t i = 0; i < std::ssize(lengths); ++i)
+          picker.add(i, lengths[i]->begin(parent), lengths[i]->count(parent));
+      },
+      std::ranges::all_of(lengths, &Axis::is_uniform));
 }
 
 ElementSpec concat_rule(const Op& op, Specs args) {
@@ -152,14 +154,16 @@ Tree pad_along_dimension(const Call& call) {
   const bool has_left = call.given("left_pad") != nullptr;
   const bool has_right = call.given("right_pad") != nullptr;
   return rearrange_children(
-      std::move(frame), sources, [&](int64_t row, int64_t parent, Picker& picker) {
+      std::move(frame), sources,
+      [&](int64_t row, int64_t parent, Picker& picker) {
         const auto add_pad = [&](int64_t source, const Tree& pad) {
           picker.add(source, pad.axes[0].begin(pad.root(row)), pad.axes[0].size_in(row));
         };
         if (has_left) add_pad(1, pads.front());
         picker.add(0, own.begin(parent), own.count(parent));
         if (has_right) add_pad(std::ssize(pads), pads.back());
-      });
+      },
+      own.is_uniform() && std::ranges::all_of(pads, [](const Tree& pad) { return pad.rows == 1; }));
 }
 
 [[gnu::constructor(kDefineOps)]] void define() {

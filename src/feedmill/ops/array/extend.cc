@@ -29,11 +29,16 @@ bool is_neutral(const DenseColumn& numbers, int64_t first, int64_t count, int64_
       throw data_error("{} must hold {} numbers, not {}", name, size, numbers.layout.count(row));
     }
     for (const int64_t number : numbers.integers(row).subspan(first, count)) {
-      expect_at_least(number, 0, fmt::format("each of {}", name));
+      if (number < 0) expect_at_least(number, 0, fmt::format("each of {}", name));
       all &= number == neutral;
     }
   }
   return all;
+}
+
+/// Whether the same happens to the children of all parents along the axis.
+bool is_even(const Axis& axis, const DenseColumn& operand) {
+  return axis.is_uniform() && operand.layout.is_repeated();
 }
 
 Tree tile(const Call& call) {
@@ -46,14 +51,15 @@ Tree tile(const Call& call) {
     frame.add_resized(own, [&](int64_t row, int64_t size) {
       return checked_multiply(size, multiples.integers(row)[axis]);
     });
-    tree = rearrange_children(std::move(frame), std::array{Nodes(tree, axis + 1)},
-                              [&](int64_t row, int64_t parent, Picker& picker) {
-                                const int64_t copies = multiples.integers(row)[axis];
-                                const int64_t count = own.count(parent);
-                                if (count == 1) picker.add(0, own.begin(parent), copies, 0);
-                                for (int64_t i = 0; count > 1 && i < copies; ++i)
-                                  picker.add(0, own.begin(parent), count);
-                              });
+    tree = rearrange_children(
+        std::move(frame), std::array{Nodes(tree, axis + 1)},
+        [&](int64_t row, int64_t parent, Picker& picker) {
+          const int64_t copies = multiples.integers(row)[axis];
+          const int64_t count = own.count(parent);
+          if (count == 1) picker.add(0, own.begin(parent), copies, 0);
+          for (int64_t i = 0; count > 1 && i < copies; ++i) picker.add(0, own.begin(parent), count);
+        },
+        is_even(own, multiples));
   }
   return tree;
 }
@@ -75,15 +81,16 @@ Tree roll(const Call& call) {
   for (int64_t i = 0; i < axes.rank(); ++i) {
     const int64_t axis = normalize_axis(axes[i], tree.rank());
     const Axis& own = tree.axes[axis];
-    tree = rearrange_children(tree.outer(axis + 1), std::array{Nodes(tree, axis + 1)},
-                              [&](int64_t row, int64_t parent, Picker& picker) {
-                                const int64_t count = own.count(parent);
-                                const int64_t rest =
-                                    count == 0 ? 0 : shifts.integers(row)[i] % count;
-                                const int64_t tail = rest < 0 ? rest + count : rest;
-                                picker.add(0, own.begin(parent) + count - tail, tail);
-                                picker.add(0, own.begin(parent), count - tail);
-                              });
+    tree = rearrange_children(
+        tree.outer(axis + 1), std::array{Nodes(tree, axis + 1)},
+        [&](int64_t row, int64_t parent, Picker& picker) {
+          const int64_t count = own.count(parent);
+          const int64_t rest = count == 0 ? 0 : shifts.integers(row)[i] % count;
+          const int64_t tail = rest < 0 ? rest + count : rest;
+          picker.add(0, own.begin(parent) + count - tail, tail);
+          picker.add(0, own.begin(parent), count - tail);
+        },
+        is_even(own, shifts));
   }
   return tree;
 }
@@ -137,15 +144,17 @@ Tree mirrored(Tree tree, const DenseColumn& paddings, int64_t skipped) {
       }
       return size + sides[0] + sides[1];
     });
-    tree = rearrange_children(std::move(frame), std::array{Nodes(tree, axis + 1)},
-                              [&](int64_t row, int64_t parent, Picker& picker) {
-                                const int64_t* sides = paddings.row_data<int64_t>(row) + 2 * axis;
-                                const int64_t first = own.begin(parent);
-                                const int64_t count = own.count(parent);
-                                picker.add(0, first + sides[0] - 1 + skipped, sides[0], -1);
-                                picker.add(0, first, count);
-                                picker.add(0, first + count - 1 - skipped, sides[1], -1);
-                              });
+    tree = rearrange_children(
+        std::move(frame), std::array{Nodes(tree, axis + 1)},
+        [&](int64_t row, int64_t parent, Picker& picker) {
+          const int64_t* sides = paddings.row_data<int64_t>(row) + 2 * axis;
+          const int64_t first = own.begin(parent);
+          const int64_t count = own.count(parent);
+          picker.add(0, first + sides[0] - 1 + skipped, sides[0], -1);
+          picker.add(0, first, count);
+          picker.add(0, first + count - 1 - skipped, sides[1], -1);
+        },
+        is_even(own, paddings));
   }
   return tree;
 }

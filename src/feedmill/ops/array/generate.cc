@@ -2,11 +2,12 @@
 
 #include <cmath>
 
-#include "feedmill/ops/array/reshape.h"
 #include "feedmill/ops/array/shapes.h"
 #include "feedmill/ops/array/take.h"
+#include "feedmill/ops/array/transpose.h"
 #include "feedmill/ops/literal.h"
 #include "feedmill/ops/math/cast.h"
+#include "feedmill/ops/math/kernels.h"
 
 namespace feedmill {
 namespace {
@@ -94,9 +95,7 @@ Tree range_of(const Call& call) {
   Array values = Array::allocate(dtype_of<T>(), frame.leaves());
   parallel_for(values.size(), [&](int64_t begin, int64_t end) {
     frame.axes[0].for_each_share(begin, end, [&](int64_t row, int64_t first, int64_t last) {
-      // Unsigned, since `i * step` may overflow where the sum does not.
-      using Sum = typename std::conditional_t<std::is_integral_v<T>, std::make_unsigned<T>,
-                                              std::type_identity<T>>::type;
+      using Sum = Wrapping<T>;  // `i * step` may overflow where the sum does not.
       const int64_t base = frame.axes[0].begin(row);
       const auto origin = static_cast<Sum>(*start.row_data<T>(row));
       const auto step = static_cast<Sum>(*delta.row_data<T>(row));
@@ -141,16 +140,23 @@ Tree switched_on(Tree numbers, const RowSize& size, const DenseColumn& off, cons
                            picker.add(0, off.layout.begin(row), line(row), 0);
                          });
   const Dims all = integers_of(numbers.values);
-  return rearrange_children(
-      numbers, std::array{Nodes(patterns.values)},
-      [&](int64_t row, int64_t parent, Picker& picker) {
-        const int64_t count = last.count(parent);
-        const int64_t number = all[parent];
-        const int64_t shift = is_prefix ? std::clamp<int64_t>(number, 0, count)
-                              : number >= 0 && number < count ? number
-                                                              : count;
-        picker.add(0, patterns.axes[0].begin(patterns.root(row)) + line(row) - shift, count);
-      });
+  const auto shift_of = [is_prefix](int64_t number, int64_t count) {
+    if (is_prefix) return std::min(std::max<int64_t>(number, 0), count);
+    return static_cast<int64_t>(std::min<uint64_t>(number, count));
+  };
+  if (is_shared && last.is_uniform() && is_plain(on.dtype())) {
+    const Array starts =
+        tabulate(std::ssize(all), [=](int64_t i) { return longest - shift_of(all[i], longest); });
+    return {numbers, take_windows(patterns.values, integers_of(starts), longest)};
+  }
+  return rearrange_children(numbers, std::array{Nodes(patterns.values)},
+                            [&](int64_t row, int64_t parent, Picker& picker) {
+                              const int64_t count = last.count(parent);
+                              picker.add(0,
+                                         patterns.axes[0].begin(patterns.root(row)) + line(row) -
+                                             shift_of(all[parent], count),
+                                         count);
+                            });
 }
 
 Tree integer_tree_of(const Column& column) {

@@ -1,8 +1,10 @@
 // The ops that pick items along one axis.
 
+#include "feedmill/ops/array/mask.h"
 #include "feedmill/ops/array/shapes.h"
 #include "feedmill/ops/array/take.h"
 #include "feedmill/ops/literal.h"
+#include "feedmill/ops/ragged/broadcast.h"
 
 namespace feedmill {
 namespace {
@@ -10,40 +12,50 @@ namespace {
 /// What Python's `start:stop:step` takes of a dimension.
 class Slice {
  public:
-  explicit Slice(const Call& call)
-      : start_(call.integers("start")),
-        stop_(call.integers("stop")),
-        step_(call.integers("step")) {}
+  Slice(const int64_t* start, const int64_t* stop, const int64_t* step)
+      : step_(step == nullptr ? 1 : std::max(*step, -kNoLimit)),
+        start_(start != nullptr ? *start
+               : step_ > 0      ? 0
+                                : kNoLimit),
+        stop_(stop != nullptr ? *stop
+              : step_ > 0     ? kNoLimit
+                              : -kNoLimit - 1) {
+    if (step_ == 0) throw argument_error("step cannot be 0");
+  }
 
   struct Items {
     int64_t first, count, step;
   };
-  static Items of(int64_t size, const int64_t* start, const int64_t* stop,
-                  const int64_t* given_step) {
-    const int64_t step = given_step == nullptr ? 1 : std::max(*given_step, -kNoLimit);
-    if (step == 0) throw argument_error("step cannot be 0");
-    const int64_t low = step > 0 ? 0 : -1;
-    const auto place = [&](const int64_t* given, bool is_end) {
-      if (given == nullptr) return is_end == (step > 0) ? size + low : low;
-      return std::clamp(*given < 0 ? *given + size : *given, low, size + low);
+  /// With no branch on the size, which is a guess for ragged rows.
+  Items of(int64_t size) const {
+    const int64_t low = step_ > 0 ? 0 : -1;
+    const auto place = [=](int64_t given) {
+      return std::min(std::max(given + (given < 0 ? size : 0), low), size + low);
     };
-    const int64_t first = place(start, false);
-    const int64_t span =
-        std::max<int64_t>(step > 0 ? place(stop, true) - first : first - place(stop, true), 0);
-    const int64_t count = step == 1 ? span : divide_rounding_up(span, std::abs(step));
-    return {count == 0 ? 0 : first, count, count > 1 ? step : 1};
-  }
-
-  Items of(int64_t size, int64_t row) const {
-    const auto in_row = [&](const std::optional<DenseColumn>& bound) {
-      return bound ? bound->row_data<int64_t>(row) : nullptr;
-    };
-    return of(size, in_row(start_), in_row(stop_), in_row(step_));
+    const int64_t first = place(start_);
+    const int64_t span = std::max<int64_t>((place(stop_) - first) * (step_ > 0 ? 1 : -1), 0);
+    if (step_ == 1) return {first, span, 1};
+    const int64_t count = divide_rounding_up(span, std::abs(step_));
+    return {std::max<int64_t>(first, 0), count, count > 1 ? step_ : 1};
   }
 
  private:
-  std::optional<DenseColumn> start_, stop_, step_;
+  int64_t step_, start_, stop_;
 };
+
+/// Each row's, or just one if all rows share their bounds.
+std::vector<Slice> slices_of(const Call& call) {
+  const std::array bounds = {call.integers("start"), call.integers("stop"), call.integers("step")};
+  const bool are_shared = std::ranges::all_of(call.args.subspan(1), &Column::is_repeated);
+  std::vector<Slice> slices;
+  for (int64_t row = 0; row < (are_shared ? 1 : call.rows); ++row) {
+    const auto bound = [&](size_t i) {
+      return bounds[i] ? bounds[i]->row_data<int64_t>(row) : nullptr;
+    };
+    slices.emplace_back(bound(0), bound(1), bound(2));
+  }
+  return slices;
+}
 
 ElementSpec slice_rule(const Op& op, Specs args) {
   expect_not_sparse(args[0], "the value");
@@ -60,8 +72,7 @@ ElementSpec slice_rule(const Op& op, Specs args) {
     }
     ++i;
   }
-  const int64_t count =
-      Slice::of(std::max<int64_t>(size, 0), bounds[0], bounds[1], bounds[2]).count;
+  const int64_t count = Slice(bounds[0], bounds[1], bounds[2]).of(std::max<int64_t>(size, 0)).count;
   if (size != kUnknown) size = count;
   return result;
 }
@@ -70,14 +81,18 @@ Tree slice(const Call& call) {
   const Tree tree = tree_of(call.args[0]);
   const int64_t axis = axis_of(call.op, tree.rank());
   const Axis& own = tree.axes[axis];
-  const Slice slice(call);
+  const std::vector<Slice> slices = slices_of(call);
+  const bool is_shared = slices.size() == 1;
   Frame frame = tree.outer(axis);
-  frame.add_resized(own, [&](int64_t row, int64_t size) { return slice.of(size, row).count; });
-  return rearrange_children(std::move(frame), std::array{Nodes(tree, axis + 1)},
-                            [&](int64_t row, int64_t parent, Picker& picker) {
-                              const auto [first, count, step] = slice.of(own.count(parent), row);
-                              picker.add(0, own.begin(parent) + first, count, step);
-                            });
+  frame.add_resized(
+      own, [&](int64_t row, int64_t size) { return slices[is_shared ? 0 : row].of(size).count; });
+  return rearrange_children(
+      std::move(frame), std::array{Nodes(tree, axis + 1)},
+      [&](int64_t row, int64_t parent, Picker& picker) {
+        const auto [first, count, step] = slices[is_shared ? 0 : row].of(own.count(parent));
+        picker.add(0, own.begin(parent) + first, count, step);
+      },
+      is_shared && own.is_uniform());
 }
 
 /// The axes of `params` before `axis` stay, and those of the indices after the batch follow.
@@ -130,51 +145,77 @@ ElementSpec gather_rule(const Op& op, Specs args) {
       ragged_rank);
 }
 
+/// Which nodes `gather` picks. Each parent along the axis has a list of indices, which it shares
+/// with those that have the same ancestor after the batch dimensions.
+struct Gathered {
+  const Axis& own;
+  Axis picks;    // By parent.
+  Axis sharers;  // The parents of each list.
+  Axis lists;
+  Dims indices;
+  int64_t axis;
+  bool wraps;
+
+  /// Writes `item(node)` for each pick.
+  template <class T, class Item>
+  void write(T* all, const Item& item) const {
+    parallel_for(picks.children(), [&](int64_t begin, int64_t end) {
+      if (begin == end) return;
+      int64_t list = sharers.parent_of(picks.parent_of(begin));
+      picks.for_each_share(begin, end, [&](int64_t parent, int64_t first, int64_t last) {
+        while (parent >= sharers.begin(list + 1)) ++list;
+        const Dims given =
+            indices.subspan(lists.begin(list) + first - picks.begin(parent), last - first);
+        if (parent >= own.parents()) parent %= own.parents();
+        const int64_t base = own.begin(parent);
+        const int64_t size = own.count(parent);
+        const Item item_at = item;
+        T* out = all + first;
+        for (const bool may_wrap = wraps; const int64_t index : given) {
+          const int64_t place = may_wrap && index < 0 ? index + size : index;
+          if (place < 0 || place >= size) throw out_of_range(index, size, axis);
+          *out++ = item_at(base + place);
+        }
+      });
+    });
+  }
+};
+
 /// A table that all rows share is stored once, and its nodes are numbered from 0 in each row.
 Tree gather(const Call& call, bool wraps) {
   const Tree params = shared_tree_of(call.args[0]);
-  Tree indices = tree_of(call.args[1]);
-  indices.values = as_int64(indices.values);
+  const Tree indices = tree_of(call.args[1]);
+  const Array numbers = as_int64(indices.values);
   const auto [batch, axis] = GatherAxes(call.op, params.rank(), indices.rank());
   Frame outer = params.rows == call.rows ? params.outer(axis)
                 : axis == 0              ? Frame{call.rows}
                                          : frame_of(call.args[0]).outer(axis);
   std::ranges::copy(common_outer(outer, indices, batch).axes, outer.axes.begin());
-  if (axis > batch) indices = spread(outer, batch, {indices, batch});
-  std::ranges::copy(outer.axes, indices.axes.begin());
-
-  const Axis& own = params.axes[axis];
-  const Axis by_parent = indices.merged(axis, indices.rank());
-  const Array numbers = indices.values;
-  const auto for_each_node = [&, axis = axis](int64_t begin, int64_t end, const auto& visit) {
-    by_parent.for_each_share(begin, end, [&](int64_t parent, int64_t first, int64_t last) {
-      if (parent >= own.parents()) parent %= own.parents();
-      const int64_t base = own.begin(parent);
-      const int64_t size = own.count(parent);
-      for (const bool may_wrap = wraps;
-           const int64_t index : integers_of(numbers).subspan(first, last - first)) {
-        const int64_t place = may_wrap && index < 0 ? index + size : index;
-        if (place < 0 || place >= size) throw out_of_range(index, size, axis);
-        visit(base + place);
-      }
-    });
-  };
-  if (axis == params.rank() - 1 && is_plain(params.values.dtype())) {
-    indices.values = Array::allocate(params.values.dtype(), numbers.size());
-    visit_word(item_size(params.values.dtype()), [&]<class Item>(Item) {
-      parallel_for(numbers.size(), [&](int64_t begin, int64_t end) {
-        Item* out = indices.values.mutable_data<Item>() + begin;
-        for_each_node(begin, end,
-                      [&out, in = params.values.data<Item>()](int64_t node) { *out++ = in[node]; });
-      });
-    });
-    return indices;
+  Frame frame = indices;
+  if (axis > batch) {
+    frame = spread(outer, batch, {hollow(indices), batch});
+    frame.axes.pop_back();
   }
-  const Axis each = Axis::uniform(numbers.size(), 1);
-  return rearrange(indices, each, std::array{Nodes(params, axis + 1)},
-                   [&](int64_t begin, int64_t end, Picker& picker) {
-                     for_each_node(begin, end, [&](int64_t node) { picker.add(0, node); });
-                   });
+  std::ranges::copy(outer.axes, frame.axes.begin());
+
+  const Gathered gathered{params.axes[axis],
+                          frame.merged(axis, frame.rank()),
+                          outer.merged(batch, axis),
+                          indices.merged(batch, indices.rank()),
+                          integers_of(numbers),
+                          axis,
+                          wraps};
+  if (axis == params.rank() - 1 && is_plain(params.values.dtype())) {
+    Array values = Array::allocate(params.values.dtype(), frame.leaves());
+    visit_word(item_size(values.dtype()), [&]<class Item>(Item) {
+      gathered.write(values.mutable_data<Item>(),
+                     [in = params.values.data<Item>()](int64_t node) { return in[node]; });
+    });
+    return {std::move(frame), std::move(values)};
+  }
+  Array nodes = Array::allocate(DType::int64, frame.leaves());
+  gathered.write(nodes.mutable_data<int64_t>(), [](int64_t node) { return node; });
+  return take_nodes(std::move(frame), {params, axis + 1}, integers_of(nodes));
 }
 
 int64_t first_masked_axis(const Op& op, int64_t rank) {
@@ -221,7 +262,8 @@ Tree boolean_mask(const Call& call) {
     frame = frame.outer(begin);
     frame.add_dense([&](int64_t row) { return kept.count(row); });
   }
-  return mask.apply(std::move(frame), {data, end});
+  if (end == data.rank()) return {std::move(frame), mask.apply(data.values)};
+  return take_nodes(std::move(frame), {data, end}, integers_of(mask.places()));
 }
 
 [[gnu::constructor(kDefineOps)]] void define() {

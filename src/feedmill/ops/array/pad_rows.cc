@@ -34,7 +34,12 @@ struct Padder {
     }
     const Dims inner = shape.subspan(1);
     if (own_begin > begin) picker.add(1, padding, (own_begin - begin) * element_count(inner), 0);
-    for (int64_t i = own_begin; i < own_end; ++i) pick(axis + 1, first + i, 0, inner[0], inner);
+    const auto pick_child = [&](int64_t i) { pick(axis + 1, first + i, 0, inner[0], inner); };
+    if (inner.size() == 1 && !frame.axes[axis + 1].is_ragged()) {
+      picker.add_evenly(own_begin, own_end, pick_child);
+    } else {
+      for (int64_t i = own_begin; i < own_end; ++i) pick_child(i);
+    }
     if (end > own_end) picker.add(1, padding, (end - own_end) * element_count(inner), 0);
   }
 };

@@ -3,8 +3,6 @@
 #include "feedmill/ops/array/reshape.h"
 
 #include "feedmill/ops/array/shapes.h"
-#include "feedmill/ops/array/take.h"
-#include "feedmill/ops/ragged/rearrange.h"
 
 namespace feedmill {
 namespace {
@@ -156,72 +154,6 @@ Columns ensure_shape(const Call& call) {
   return column_of(tree, x.ragged_rank());
 }
 
-/// One row of a transposed tree, as lines along its last axis.
-class Lines {
- public:
-  Lines(const Shape& old_shape, const Shape& permutation)
-      : sizes_(permuted(old_shape, permutation)), strides_(old_shape) {
-    for (int64_t axis = old_shape.rank() - 1, stride = 1; axis >= 0; stride *= old_shape[axis--])
-      strides_[axis] = stride;
-    strides_ = permuted(strides_, permutation);
-  }
-
-  int64_t length() const { return sizes_[sizes_.rank() - 1]; }
-  int64_t step() const { return strides_[sizes_.rank() - 1]; }
-
-  /// Calls `visit(place)` with the old place at which each of some lines starts.
-  template <class Visit>
-  void for_each(int64_t first, int64_t end, const Visit& visit) const {
-    Shape index = sizes_;
-    int64_t place = 0;
-    for (int64_t axis = sizes_.rank() - 2, rest = first; axis >= 0; rest /= sizes_[axis--])
-      place += (index[axis] = rest % sizes_[axis]) * strides_[axis];
-    for (; first < end; ++first) {
-      visit(place);
-      for (int64_t axis = sizes_.rank() - 2; axis >= 0; index[axis--] = 0) {
-        place += strides_[axis];
-        if (++index[axis] < sizes_[axis]) break;
-        place -= sizes_[axis] * strides_[axis];
-      }
-    }
-  }
-
- private:
-  Shape sizes_;
-  Shape strides_;
-};
-
-constexpr int64_t kStripe = 256;
-
-/// For rows of one shape whose lines are long and strided. A stripe of all lines is copied at a
-/// time, while the cache still holds what they share.
-Array transposed_by_stripes(const Tree& tree, const Lines& lines) {
-  const int64_t size = tree.values.size() / tree.rows;
-  const int64_t length = lines.length();
-  const int64_t stripes = divide_rounding_up(length, kStripe);
-  Array result = Array::allocate(tree.values.dtype(), tree.values.size());
-  visit_word(item_size(result.dtype()), [&]<class Item>(Item) {
-    parallel_for(tree.rows * stripes, result.size(), [&](int64_t begin, int64_t end) {
-      for (; begin < end; ++begin) {
-        const int64_t first = begin % stripes * kStripe;
-        const int64_t count = std::min(kStripe, length - first);
-        const Item* const in =
-            tree.values.data<Item>() + begin / stripes * size + first * lines.step();
-        Item* line = result.mutable_data<Item>() + begin / stripes * size + first;
-        lines.for_each(0, size / length,
-                       [&line, in, count, length, step = lines.step()](int64_t place) {
-                         Item* const out = std::exchange(line, line + length);
-                         const Item* from = in + place;
-#pragma GCC unroll 4
-                         for (int64_t i = 0, n = count, stride = step; i < n; ++i)
-                           out[i] = from[i * stride];
-                       });
-      }
-    });
-  });
-  return result;
-}
-
 [[gnu::constructor(kDefineOps)]] void define() {
   define_op("reshape(tensor, shape: tensor[int64])",
             "The same values in another shape, of which one dimension may be -1.", reshape_rule,
@@ -244,16 +176,6 @@ Array transposed_by_stripes(const Tree& tree, const Lines& lines) {
             "`x`, whose spec then has the sizes in `shape` that are not None. Any other size is an "
             "error.",
             ensure_rule, ensure_shape);
-  define_op(
-      "transpose(a, perm: ints = None)", "Permutes the axes of a dense value, or reverses them.",
-      [](const Op& op, Specs args) -> ElementSpec {
-        expect_kind(args[0], Kind::dense, "a");
-        return Spec::dense(args[0].dtype,
-                           permuted(*args[0].shape, permutation_of(op, args[0].rank())));
-      },
-      tree_kernel([](const Call& call) {
-        return transposed(tree_of(call.args[0]), permutation_of(call.op, call.args[0].rank()));
-      }));
 }
 
 }  // namespace
@@ -267,40 +189,6 @@ Spec expanded_spec(const Spec& spec, int64_t axis) {
 Tree expanded(Tree tree, int64_t axis) {
   tree.axes.insert(tree.axes.begin() + axis, Axis::uniform(tree.nodes(axis), 1));
   return tree;
-}
-
-Tree transposed(const Tree& tree, const Shape& permutation) {
-  if (std::is_sorted(permutation.begin(), permutation.end())) return tree;
-  Frame frame{tree.rows};
-  for (const int64_t axis : permutation)
-    frame.add_dense([&](int64_t row) { return tree.axes[axis].size_in(row); });
-  if (is_plain(tree.values.dtype()) && tree.values.size() > 0 &&
-      std::ranges::all_of(tree.axes, &Axis::is_uniform)) {
-    const Lines lines(tree.shape(0), permutation);
-    if (lines.step() > 1 && lines.length() > kStripe)
-      return {std::move(frame), transposed_by_stripes(tree, lines)};
-  }
-  const Axis by_row = frame.merged(0, frame.rank() - 1);
-  return rearrange(
-      frame, frame.axes.back(), std::array{Nodes(tree.values)},
-      [&](int64_t begin, int64_t end, Picker& picker) {
-        by_row.for_each_share(begin, end, [&](int64_t row, int64_t first, int64_t last) {
-          const Lines lines(tree.shape(row), permutation);
-          const int64_t base = tree.first_node(tree.rank(), row);
-          if (lines.length() == 0) return;
-          lines.for_each(first - by_row.begin(row), last - by_row.begin(row), [&](int64_t place) {
-            picker.add(0, base + place, lines.length(), lines.step());
-          });
-        });
-      });
-}
-
-Shape moving_axis(int64_t rank, int64_t from, int64_t to) {
-  Shape others;
-  for (int64_t axis = 0; axis < rank; ++axis) {
-    if (axis != from) others.push_back(axis);
-  }
-  return others.replacing(to, to, {from});
 }
 
 }  // namespace feedmill

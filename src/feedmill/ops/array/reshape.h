@@ -8,10 +8,4 @@ namespace feedmill {
 Spec expanded_spec(const Spec& spec, int64_t axis);
 Tree expanded(Tree tree, int64_t axis);
 
-/// A dense tree with its axes in another order.
-Tree transposed(const Tree& tree, const Shape& permutation);
-
-/// The permutation that moves one of `rank` axes to another place.
-Shape moving_axis(int64_t rank, int64_t from, int64_t to);
-
 }  // namespace feedmill

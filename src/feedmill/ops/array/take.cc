@@ -1,19 +1,62 @@
 #include "feedmill/ops/array/take.h"
 
+#include "feedmill/ops/array/block_copy.h"
+
 namespace feedmill {
 namespace {
 
-template <size_t Bytes>
-void take_words(const std::byte* values, Dims places, std::byte* result) {
-  static constexpr Word<Bytes> kZero{};
-  parallel_for(std::ssize(places), [=](int64_t begin, int64_t end) {
-    std::byte* out = result + begin * Bytes;
-    const std::byte* in = values;
-    for (const int64_t place : places.subspan(begin, end - begin)) {
-      std::memcpy(out, place == kNowhere ? kZero.data() : in + place * Bytes, Bytes);
-      out += Bytes;
+bool is_block(DType dtype, int64_t width) {
+  return is_plain(dtype) && width <= kLargestGatheredBlock / item_size(dtype);
+}
+
+/// The `width` values from `place * unit` on, for each place.
+Array take_blocks(const Array& values, Dims places, int64_t unit, int64_t width) {
+  const int64_t size = item_size(values.dtype());
+  Array result = Array::allocate(values.dtype(), checked_multiply(std::ssize(places), width));
+  parallel_for(std::ssize(places), result.size(), [&](int64_t begin, int64_t end) {
+    gather_blocks(values.data(), unit * size, places.subspan(begin, end - begin), width * size,
+                  result.mutable_data() + begin * width * size);
+  });
+  return result;
+}
+
+Array take_strings(const Array& strings, Dims places) {
+  const int64_t count = std::ssize(places);
+  const int64_t parts = part_count(4 * count);
+  // For kNowhere, this is the empty range at the first offset.
+  const auto range_of = [in = strings.data<int64_t>()](int64_t place) {
+    const int64_t first = in[std::max<int64_t>(place, 0)];
+    return std::pair(first, in[place + 1] - first);
+  };
+  const auto places_of = [&](int64_t part) {
+    return places.first(part_begin(part + 1, parts, count)).subspan(part_begin(part, parts, count));
+  };
+  std::vector<int64_t> sizes(parts);
+  for_each_part(parts, [&](int64_t part) {
+    int64_t total = 0;
+    for (const int64_t place : places_of(part)) total = checked_add(total, range_of(place).second);
+    sizes[part] = total;
+  });
+  const Axis shares = Axis::ragged(parts, [&](int64_t part) { return sizes[part]; });
+  Buffer offsets = Buffer::allocate(count + 1, sizeof(int64_t));
+  Buffer characters = Buffer::allocate(shares.children());
+  *offsets.data<int64_t>() = 0;
+  for_each_part(parts, [&, range_of](int64_t part) {
+    const std::byte* const in = strings.character_buffer().data();
+    std::byte* const out = characters.data();
+    int64_t* next = offsets.data<int64_t>() + part_begin(part, parts, count);
+    int64_t done = shares.begin(part);
+    // Another thread writes what follows this part, and nothing follows borrowed memory.
+    const int64_t slack_end =
+        strings.character_buffer().is_borrowed() ? -1 : shares.begin(part + 1) - Buffer::kSlack;
+    for (const int64_t place : places_of(part)) {
+      const auto [first, length] = range_of(place);
+      done + length <= slack_end ? copy_with_slack(in + first, length, out + done)
+                                 : void(std::copy_n(in + first, length, out + done));
+      *++next = done += length;
     }
   });
+  return {DType::string, count, std::move(offsets), std::move(characters)};
 }
 
 Tree in_runs(const Array& values, int64_t width) {
@@ -27,12 +70,8 @@ Tree in_runs(const Array& values, int64_t width) {
 Array take(const Array& values, Dims places, int64_t width) {
   const DType dtype = values.dtype();
   const int64_t count = std::ssize(places);
-  Array result;
-  const bool is_taken = is_plain(dtype) && visit_word(width * item_size(dtype), [&](auto word) {
-                          result = Array::allocate(dtype, count * width);
-                          take_words<sizeof(word)>(values.data(), places, result.mutable_data());
-                        });
-  if (is_taken) return result;
+  if (is_block(dtype, width)) return take_blocks(values, places, width, width);
+  if (dtype == DType::string && width == 1) return take_strings(values, places);
   ArrayBuilder builder(dtype, width);
   const Array zero = Array::zero(dtype);
   if (dtype == DType::variant) {
@@ -54,6 +93,31 @@ Array take(const Array& values, Dims places, int64_t width) {
       .values;
 }
 
+Array take_windows(const Array& values, Dims places, int64_t width) {
+  if (is_block(values.dtype(), width)) return take_blocks(values, places, 1, width);
+  Frame frame{std::ssize(places)};
+  frame.add_uniform(width);
+  return rearrange_children(
+             std::move(frame), std::array{Nodes(values)},
+             [&](int64_t, int64_t i, Picker& picker) { picker.add(0, places[i], width); })
+      .values;
+}
+
+Tree take_nodes(Frame frame, const Nodes& nodes, Dims places) {
+  int64_t width = 1;
+  for (const Axis& axis : nodes.axes) width = saturating_multiply(width, axis.size());
+  const bool is_dense = std::ranges::all_of(nodes.axes, &Axis::is_uniform);
+  if (is_dense && (width == 1 || is_block(nodes.values->dtype(), width))) {
+    for (const Axis& axis : nodes.axes) frame.add_uniform(axis.size());
+    return {std::move(frame), take(*nodes.values, places, width)};
+  }
+  return rearrange(std::move(frame), Axis::uniform(std::ssize(places), 1), std::array{nodes},
+                   [&](int64_t begin, int64_t end, Picker& picker) {
+                     for (const int64_t place : places.subspan(begin, end - begin))
+                       picker.add(0, place);
+                   });
+}
+
 void put(const Array& values, Dims places, Array& out) {
   visit_word(item_size(values.dtype()), [&]<class Item>(Item) {
     parallel_for(values.size(), [places, in = values.data<Item>(), to = out.mutable_data<Item>()](
@@ -63,88 +127,6 @@ void put(const Array& values, Dims places, Array& out) {
       for (const int64_t place : places.subspan(begin, end - begin)) base[place] = *from++;
     });
   });
-}
-
-Mask::Mask(Array bools) : bools_(std::move(bools)) {
-  const int64_t size = bools_.size();
-  blocks_ = Axis::ragged(divide_rounding_up(size, kBlock), [&](int64_t block) {
-    return count(block * kBlock, std::min(size, (block + 1) * kBlock));
-  });
-}
-
-int64_t Mask::count(int64_t begin, int64_t end) const {
-  const auto* bools = bools_.data<uint8_t>();
-  int64_t total = 0;
-  for (; begin < end; begin += kBlock) {
-    uint16_t in_block = 0;  // Narrow, so that more fit in a vector.
-    for (int64_t i = begin; i < std::min(end, begin + kBlock); ++i)
-      in_block += bools[i] != 0 ? 1 : 0;
-    total += in_block;
-  }
-  return total;
-}
-
-Axis Mask::counts(const Axis& axis) const {
-  if (axis.parents() == 1) return Axis::ragged(1, [&](int64_t) { return kept(); });
-  return Axis::ragged(axis.parents(), [&](int64_t parent) {
-    return count(axis.begin(parent), axis.begin(parent + 1));
-  });
-}
-
-/// Each item is written, and the next overwrites it unless it is kept: a branch would be a guess.
-template <class Item, class ItemAt>
-void Mask::compress(Item* out, const ItemAt& item_at) const {
-  parallel_for(blocks_.parents(), bools_.size(), [&](int64_t begin, int64_t end) {
-    const auto* bools = bools_.data<uint8_t>();
-    const ItemAt own = item_at;
-    Item* const last = out + blocks_.begin(end);
-    int64_t place = begin * kBlock;
-    for (Item* next = out + blocks_.begin(begin); next != last; ++place) {
-      *next = own(place);
-      next += bools[place] != 0 ? 1 : 0;
-    }
-  });
-}
-
-Array Mask::places() const {
-  Array places = Array::allocate(DType::int64, kept());
-  compress(places.mutable_data<int64_t>(), [](int64_t place) { return place; });
-  return places;
-}
-
-Array Mask::apply(const Array& values, int64_t width) const {
-  if (kept() == bools_.size()) return values;
-  Array result;
-  const bool is_done = is_plain(values.dtype()) &&
-                       visit_word(width * item_size(values.dtype()), [&]<class Item>(Item) {
-                         result = Array::allocate(values.dtype(), kept() * width);
-                         compress(result.mutable_data<Item>(),
-                                  [in = values.data<Item>()](int64_t place) { return in[place]; });
-                       });
-  return is_done ? result : take(values, integers_of(places()), width);
-}
-
-Tree Mask::apply(Frame frame, const Nodes& nodes) const {
-  if (nodes.axes.empty()) return {std::move(frame), apply(*nodes.values)};
-  const Array all = places();
-  return rearrange(std::move(frame), Axis::uniform(kept(), 1), std::array{nodes},
-                   [&](int64_t begin, int64_t end, Picker& picker) {
-                     for (const int64_t place : integers_of(all).subspan(begin, end - begin))
-                       picker.add(0, place);
-                   });
-}
-
-Array build_in_parts(DType dtype, int64_t count, const BuildEstimate& estimate,
-                     const std::function<void(int64_t, int64_t, ArrayBuilder&)>& build) {
-  const int64_t parts = std::clamp<int64_t>(count, 1, part_count(estimate.values));
-  const auto share = [&](int64_t total) { return parts == 1 ? total : total / parts * 9 / 8; };
-  std::vector<Array> pieces(parts);
-  for_each_part(parts, [&](int64_t part) {
-    ArrayBuilder out(dtype, share(estimate.size), share(estimate.characters));
-    build(part_begin(part, parts, count), part_begin(part + 1, parts, count), out);
-    pieces[part] = out.finish();
-  });
-  return concatenate(pieces);
 }
 
 }  // namespace feedmill

@@ -52,8 +52,16 @@ void cast_float16(const void* in, void* out, int64_t count) {
 
 template <class From>
 UnaryLoop cast_from(DType to) {
-  if (to == DType::boolean) return cast_all<From, bool>;
-  return visit_number<UnaryLoop>(to, []<class To>(To) -> UnaryLoop { return cast_all<From, To>; });
+  if (to == DType::boolean) return cast_all<Wrapping<From>, bool>;
+  return visit_number<UnaryLoop>(to, []<class To>(To) -> UnaryLoop {
+    // Between integers, only the sign of one that is widened matters.
+    if constexpr (std::is_integral_v<From> && std::is_integral_v<To>) {
+      return cast_all<std::conditional_t<sizeof(From) < sizeof(To), From, Wrapping<From>>,
+                      Wrapping<To>>;
+    } else {
+      return cast_all<From, To>;
+    }
+  });
 }
 
 UnaryLoop find_cast(DType from, DType to) {

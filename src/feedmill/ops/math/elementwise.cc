@@ -86,26 +86,24 @@ Spec combined_spec(Binary function, const Spec& a, const Spec& b) {
   return sparse;
 }
 
-/// The scalar is spread over one tile, so that one loop serves with and without broadcasting.
 TileLoops loops_with_scalar(Binary function, DType dtype, const Array& scalar,
                             bool scalar_is_first) {
   const DType working = loop_dtype(function, dtype);
-  const Array tile =
-      DenseColumn::repeated({cast_values(scalar, working), {}}, kTileValues).unrepeated().values;
-  const auto run = [=, loop = binary_loop(function, working)](const void* in, void* out,
-                                                              int64_t count) {
-    scalar_is_first ? loop(tile.data(), in, out, count) : loop(in, tile.data(), out, count);
-  };
-  return between_casts(dtype, working, {is_comparison(function) ? DType::boolean : working, run},
+  return between_casts(dtype, working,
+                       loop_with_scalar(function, cast_values(scalar, working), scalar_is_first),
                        result_dtype(function, dtype));
 }
 
 Array combine_stored(Binary function, Array a, Array b) {
-  const DType dtype = a.dtype();
-  const DType working = loop_dtype(function, dtype);
-  return cast_values(combine_values(function, cast_values(std::move(a), working),
-                                    cast_values(std::move(b), working)),
-                     result_dtype(function, dtype));
+  const DType dtype = is_comparison(function) ? a.dtype() : result_dtype(function, a.dtype());
+  return combine_values(function, std::move(a), std::move(b), dtype);
+}
+
+bool have_one_shape(const Column& a, const Column& b) {
+  const Layout& own = a.stored().layout;
+  const Layout& other = b.stored().layout;
+  return a.kind == Kind::dense && b.kind == Kind::dense && own.is_uniform() && other.is_uniform() &&
+         own.common_shape() == other.common_shape() && own.is_repeated() == other.is_repeated();
 }
 
 Column combine_with_sparse(Binary function, const Column& a, const Column& b) {
@@ -121,6 +119,11 @@ Column combine_with_sparse(Binary function, const Column& a, const Column& b) {
 
 Column combine(Binary function, Column a, Column b, const Spec& result) {
   if (result.kind == Kind::sparse) return combine_with_sparse(function, a, b);
+  if (have_one_shape(a, b)) {
+    Array& values = a.parts[0].values;
+    values = combine_stored(function, std::move(values), std::move(b.parts[0].values));
+    return a;
+  }
   if (a.dtype() == DType::string && b.rank() == 0 && b.is_repeated()) {
     Array& values = a.parts[0].values;
     values = tabulate(values.size(), [&, other = b.stored().values.string_at(0)](int64_t i) {

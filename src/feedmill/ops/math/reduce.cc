@@ -16,10 +16,15 @@ namespace feedmill {
 namespace {
 
 Tree reduce_axis(Reduction reduction, const Tree& tree, int64_t axis) {
-  if (axis == tree.rank() - 1) {
+  if (const std::span inner = std::span(tree.axes).subspan(axis + 1);
+      std::ranges::all_of(inner, &Axis::is_uniform)) {
     Frame frame = tree.outer(axis);
     frame.add_uniform(1);
-    return {std::move(frame), collapse_runs(reduction, tree.values, tree.axes[axis])};
+    if (inner.empty())
+      return {std::move(frame), collapse_runs(reduction, tree.values, tree.axes[axis])};
+    for (const Axis& own : inner) frame.add_uniform(own.size());
+    return {std::move(frame), fold_rows(reduction, tree.values, tree.axes[axis],
+                                        tree.merged(axis + 1, tree.rank()).size())};
   }
   Overlay laid = overlay(tree, axis);
   Array values = fold_runs(reduction, tree.values, laid.runs, integers_of(laid.places), laid.groups,
@@ -118,6 +123,16 @@ ElementSpec mean_rule(const Op& op, Specs args) {
   return with_dtype(checked_spec(op, args[0]), widens ? DType::float64 : args[0].dtype);
 }
 
+/// The one count that `counts_of` would give for all, or kUnknown.
+int64_t common_count(const Frame& input, const Shape& chosen) {
+  int64_t count = 1;
+  for (int64_t axis = 0; axis < input.rank(); ++axis) {
+    if (input.axes[axis].is_ragged()) return kUnknown;
+    if (chosen[axis] != 0) count = multiply_sizes(count, input.axes[axis].size());
+  }
+  return count;
+}
+
 Columns mean(const Call& call) {
   const Tree input = tree_of(call.args[0]);
   const Shape chosen = chosen_axes(call.op, input.rank());
@@ -125,11 +140,20 @@ Columns mean(const Call& call) {
   Tree tree = reduce_axes(Reduction::sum, input, chosen);
   const DType working =
       is_integer(dtype) || is_complex(dtype) ? tree.values.dtype() : DType::float64;
-  Array counts = cast_values(counts_of(input, tree, chosen), working);
+  const int64_t count = common_count(input, chosen);
+  Array counts = cast_values(
+      count != kUnknown ? Tensor::scalar(count).values() : counts_of(input, tree, chosen), working);
   if (is_integer(dtype))
     replace_empty(counts, counts, cast_values(Tensor::scalar(1).values(), working));
-  tree.values = cast_values(
-      combine_values(Binary::divide, cast_values(std::move(tree.values), working), counts), dtype);
+  Array sums = cast_values(std::move(tree.values), working);
+  TileLoops loops = cast_loops(working, dtype);
+  if (count != kUnknown) {
+    loops.insert(loops.begin(),
+                 loop_with_scalar(Binary::divide, counts, /*scalar_is_first=*/false));
+  } else {
+    sums = combine_values(Binary::divide, std::move(sums), counts);
+  }
+  tree.values = run_tile_loops(std::move(sums), loops);
   return reduced_column(std::move(tree), chosen, call.result.leaf());
 }
 

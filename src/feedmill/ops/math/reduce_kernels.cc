@@ -86,7 +86,17 @@ struct Reducer {
     return result;
   }
 
+  static void collapse_pairs(const void* input, int64_t begin, int64_t end, void* output) {
+    const auto* HWY_RESTRICT in = static_cast<const T*>(input);
+    auto* HWY_RESTRICT out = static_cast<Result*>(output);
+    for (int64_t i = begin; i < end; ++i)
+      out[i] = combine(combine(neutral(), in[2 * i]), in[2 * i + 1]);
+  }
+
   static void collapse(const void* in, const Axis& runs, int64_t begin, int64_t end, void* out) {
+    if constexpr (!kIsComplex<T>) {
+      if (runs.size() == 2) return collapse_pairs(in, begin, end, out);
+    }
     for (int64_t run = begin; run < end; ++run) {
       static_cast<Result*>(out)[run] =
           reduced(static_cast<const T*>(in) + runs.begin(run), runs.count(run));
@@ -116,7 +126,60 @@ struct Reducer {
     }
   }
 
-  static ReduceLoops loops() { return {dtype_of<Result>(), clear, collapse, fold}; }
+  template <class From>
+  static HWY_NOINLINE void fold_wide(const From* HWY_RESTRICT in, int64_t rows, int64_t stride,
+                                     int64_t width, Result* HWY_RESTRICT out) {
+    for (int64_t row = 0; row < rows; ++row, in += stride) {
+      for (int64_t i = 0; i < width; ++i) out[i] = combine(out[i], in[i]);
+    }
+  }
+
+  /// Takes `Width` columns at a time from `column` on, whose results stay in registers.
+  template <int64_t Width>
+  static HWY_INLINE void fold_narrow(const T* in, int64_t rows, int64_t stride, int64_t width,
+                                     int64_t& column, Result* out) {
+    for (; column + Width <= width; column += Width) {
+      std::array<Result, Width> lanes;
+      std::copy_n(out + column, Width, lanes.begin());
+      for (int64_t row = 0; row < rows; ++row) {
+#pragma GCC unroll 1
+        for (int64_t lane = 0; lane < Width; ++lane)
+          lanes[lane] = combine(lanes[lane], in[row * stride + column + lane]);
+      }
+      std::copy_n(lanes.begin(), Width, out + column);
+    }
+  }
+
+  static void fold_rows(const void* input, int64_t rows, int64_t stride, int64_t width,
+                        void* output) {
+    constexpr int64_t kNarrow = 64;
+    constexpr int64_t kAtOnce = 64;
+    const auto* in = static_cast<const T*>(input);
+    auto* out = static_cast<Result*>(output);
+    clear(out, width);
+    if constexpr (std::is_integral_v<T>) {
+      // Their order makes no difference, so many rows can count as one wide one.
+      if (width < kNarrow && stride == width && rows >= 4 * kAtOnce) {
+        std::array<Result, kNarrow * kAtOnce> wide;
+        clear(wide.data(), kAtOnce * width);
+        fold_wide(in, rows / kAtOnce, kAtOnce * width, kAtOnce * width, wide.data());
+        fold_wide(wide.data(), kAtOnce, width, width, out);
+        in += rows / kAtOnce * kAtOnce * width;
+        rows %= kAtOnce;
+      }
+    } else if constexpr (std::is_floating_point_v<T>) {
+      for (; width < kNarrow && rows > kAtOnce; rows -= kAtOnce, in += kAtOnce * stride) {
+        int64_t column = 0;
+        fold_narrow<16>(in, kAtOnce, stride, width, column, out);
+        fold_narrow<4>(in, kAtOnce, stride, width, column, out);
+        fold_narrow<2>(in, kAtOnce, stride, width, column, out);
+        fold_narrow<1>(in, kAtOnce, stride, width, column, out);
+      }
+    }
+    fold_wide(in, rows, stride, width, out);
+  }
+
+  static ReduceLoops loops() { return {dtype_of<Result>(), clear, collapse, fold, fold_rows}; }
 };
 
 ReduceLoops find_reduce(Reduction reduction, DType dtype) {

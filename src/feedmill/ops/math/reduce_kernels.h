@@ -19,6 +19,9 @@ struct ReduceLoops {
   /// negative.
   void (*fold)(const void* in, const Axis& runs, int64_t begin, int64_t end, const int64_t* places,
                void* out) = nullptr;
+  /// Reduces each of the first `width` columns of a matrix whose rows are `stride` values apart.
+  void (*fold_rows)(const void* in, int64_t rows, int64_t stride, int64_t width,
+                    void* out) = nullptr;
 };
 
 /// Takes uint8, int32, int64, uint64, float32, float64 and, for sums and products, complex128.

@@ -2,6 +2,7 @@
 
 #include "feedmill/ops/ragged/construct.h"
 
+#include "feedmill/ops/array/mask.h"
 #include "feedmill/ops/array/shapes.h"
 #include "feedmill/ops/array/take.h"
 #include "feedmill/ops/literal.h"
@@ -287,6 +288,7 @@ Tree cut(const Call& call) {
 }
 
 }  // namespace
+
 Column with_partition(Column values, std::string_view encoding, const DenseColumn& partition,
                       const DenseColumn* nrows) {
   const AppendSplits append =

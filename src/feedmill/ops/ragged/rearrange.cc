@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "feedmill/ops/array/take.h"
+#include "feedmill/ops/array/tile_writer.h"
 #include "feedmill/runtime/limits.h"
 #include "feedmill/runtime/parallel.h"
 
@@ -54,7 +55,14 @@ struct Plan {
   std::vector<Level> levels;
   std::vector<SourceBytes> bytes;  // By source.
   int64_t width;
+  int64_t traffic = 0;  // About the bytes that are read and written.
 };
+
+int64_t traffic_of(const Plan& plan, int64_t written) {
+  int64_t stored = 0;
+  for (const SourceBytes& source : plan.bytes) stored += source.readable_end - source.data;
+  return written + std::min(stored, written);
+}
 
 /// Follows picked nodes down the levels. It counts what lies at each depth and, if it is given
 /// memory, writes the splits and the bytes.
@@ -66,6 +74,7 @@ class Copier final : public Picker {
       : plan_(plan), counts_(counts), out_(out), writable_end_(writable_end) {}
 
   void flush() override {
+    ++flushes_;
     const std::span runs(runs_.data(), std::exchange(size_, 0));
     const auto is_strided = [](const Run& run) { return run.step != 1; };
     if (plan_.levels.empty() || std::none_of(runs.begin(), runs.end(), is_strided))
@@ -80,6 +89,30 @@ class Copier final : public Picker {
   }
 
  private:
+  /// The first two picks tell the pattern.
+  int64_t add_as_pattern(int64_t begin, int64_t end,
+                         const std::function<void(int64_t)>& pick) override {
+    if (!plan_.levels.empty()) return begin;
+    flush();
+    const int64_t flushes = flushes_;
+    pick(begin);
+    const std::span<const Run> runs(runs_.data(), size_);
+    int64_t items = 0;
+    for (const Run& run : runs) items += run.count;
+    const int64_t bytes = items * plan_.width;
+    if (flushes_ != flushes || 2 * size_ >= kBatch || bytes == 0 || bytes > kLargestPattern)
+      return begin + 1;
+    pick(begin + 1);
+    std::array<int64_t, kBatch / 2> strides;
+    for (size_t i = 0; i < runs.size(); ++i)
+      strides[i] = runs_[runs.size() + i].first - runs[i].first;
+    TileWriter out(out_ + *counts_ * plan_.width, plan_.traffic);
+    copy_pattern({runs, strides.data(), items, end - begin}, plan_.bytes.data(), plan_.width, out);
+    *counts_ += items * (end - begin);
+    size_ = 0;
+    return end;
+  }
+
   void descend(std::span<Run> runs) {
     int64_t* count = counts_;
     for (Level& level : plan_.levels) {
@@ -108,6 +141,7 @@ class Copier final : public Picker {
   int64_t* counts_;
   std::byte* out_;
   const std::byte* writable_end_;  // Other threads write what follows.
+  int64_t flushes_ = 0;
 };
 
 /// Variants are picked by their numbers.
@@ -125,6 +159,11 @@ Tree rearrange_variants(Frame frame, const Axis& shares, std::span<const Nodes> 
   Tree tree = rearrange(std::move(frame), shares, stand_ins, pick);
   tree.values = take(all.finish(), integers_of(tree.values));
   return tree;
+}
+
+/// Whether one parent has most of the children.
+bool has_giant(const Axis& axis) {
+  return 2 * axis.count(axis.parent_of(axis.children() / 2)) > axis.children();
 }
 
 void add_inner_axes(const Plan& plan, std::span<const Nodes> sources, Frame& frame) {
@@ -153,7 +192,9 @@ Tree rearrange(Frame frame, const Axis& shares, std::span<const Nodes> sources, 
               "the result's least size in bytes");
   const int64_t parents = picked == 0 ? 0 : shares.parents();
   const int64_t words = saturating_multiply(picked, plan.levels.empty() ? plan.width / 8 + 1 : 8);
-  const int64_t parts = std::clamp<int64_t>(parents, 1, part_count(std::max(words, parents)));
+  int64_t parts = std::clamp<int64_t>(parents, 1, part_count(std::max(words, parents)));
+  // Threads then share each long run instead.
+  if (plan.levels.empty() && parts > 2 && has_giant(shares)) parts = 1;
   const int64_t depths = std::ssize(plan.levels) + 1;
   // What lies before each part, and before the end, at each depth.
   std::vector<int64_t> counts((parts + 1) * depths);
@@ -185,6 +226,7 @@ Tree rearrange(Frame frame, const Axis& shares, std::span<const Nodes> sources, 
     ++totals;
   }
   Buffer bytes = Buffer::allocate(*totals, plan.width);
+  plan.traffic = traffic_of(plan, *totals * plan.width);
   for_each_part(parts, [&](int64_t part) {
     const auto own = counts.begin() + part * depths;
     const int64_t slack = part + 1 == parts ? Buffer::kSlack : 0;
@@ -203,13 +245,21 @@ Tree spread(Frame frame, int64_t depth, const Nodes& source) {
       nodes == 1 ? Axis::uniform(1, frame.leaves()) : frame.merged(depth, frame.rank());
   const Axis each = Axis::uniform(frame.leaves(), 1);
   const bool is_hollow = source.axes.size() == 1 && source.axes[0].size() == 0;
-  return rearrange(
-      std::move(frame), each, std::array{source}, [&](int64_t begin, int64_t end, Picker& picker) {
-        if (is_hollow) return;
-        copies.for_each_share(begin, end, [&](int64_t node, int64_t first, int64_t last) {
-          picker.add(0, node, last - first, 0);
-        });
-      });
+  return rearrange(std::move(frame), each, std::array{source},
+                   [&](int64_t begin, int64_t end, Picker& picker) {
+                     if (is_hollow) return;
+                     const auto add_share = [&](int64_t node, int64_t first, int64_t last) {
+                       picker.add(0, node, last - first, 0);
+                     };
+                     if (const int64_t size = copies.size(); size > 0 && end - begin > size) {
+                       const int64_t first_whole = divide_rounding_up(begin, size);
+                       copies.for_each_share(begin, first_whole * size, add_share);
+                       picker.add_evenly(first_whole, end / size,
+                                         [&](int64_t node) { add_share(node, 0, size); });
+                       begin = end / size * size;
+                     }
+                     copies.for_each_share(begin, end, add_share);
+                   });
 }
 
 Tree filled(Frame frame, const DenseColumn& scalars) {

@@ -31,15 +31,27 @@ class Picker {
     if (++size_ == kBatch) flush();
   }
 
+  /// Calls `pick(i)` for each `i` from `begin` up to `end`, or has the same effect. From one call
+  /// to the next, each `first` must move on by a stride of its own, and nothing else may differ.
+  template <class PickOne>
+  void add_evenly(int64_t begin, int64_t end, const PickOne& pick) {
+    if (end - begin >= kFewestEven) begin = add_as_pattern(begin, end, std::cref(pick));
+    for (; begin < end; ++begin) pick(begin);
+  }
+
  protected:
   using Run = ItemRun;
-  static constexpr size_t kBatch = 256;
+  static constexpr int kBatch = 256;
+  static constexpr int64_t kFewestEven = 16;
 
   ~Picker() = default;
   virtual void flush() = 0;
+  /// Returns the first `i` that is still to be picked.
+  virtual int64_t add_as_pattern(int64_t begin, int64_t end,
+                                 const std::function<void(int64_t)>& pick) = 0;
 
   std::array<Run, kBatch> runs_;
-  size_t size_ = 0;
+  int size_ = 0;
 };
 
 /// Picks the children of the parents from `begin` up to `end`. It may be called on many threads,
@@ -51,13 +63,17 @@ using Pick = std::function<void(int64_t begin, int64_t end, Picker& picker)>;
 /// inner axis becomes ragged if it is so in any, and must otherwise have the same sizes in all.
 Tree rearrange(Frame frame, const Axis& shares, std::span<const Nodes> sources, const Pick& pick);
 
-/// `rearrange` by the parents of the frame's last axis, for `pick(row, parent, picker)`.
+/// `rearrange` by the parents of the frame's last axis, for `pick(row, parent, picker)`. If
+/// `is_even`, the row makes no difference, and the picks are as Picker::add_evenly requires.
 template <class PickChildren>
-Tree rearrange_children(Frame frame, std::span<const Nodes> sources, const PickChildren& pick) {
+Tree rearrange_children(Frame frame, std::span<const Nodes> sources, const PickChildren& pick,
+                        bool is_even = false) {
   const Axis shares = frame.axes.back();
   const Axis by_row = frame.merged(0, frame.rank() - 1);
   return rearrange(
       std::move(frame), shares, sources, [&](int64_t begin, int64_t end, Picker& picker) {
+        if (is_even)
+          return picker.add_evenly(begin, end, [&](int64_t parent) { pick(0, parent, picker); });
         by_row.for_each_share(begin, end, [&](int64_t row, int64_t first, int64_t last) {
           for (int64_t parent = first; parent < last; ++parent) pick(row, parent, picker);
         });

@@ -176,12 +176,7 @@ Tree shuffle(const Call& call) {
         Permutation(items.count(row), call.random[row]).apply(out);
         for (int64_t& position : out) position += items.begin(row);
       });
-  if (tree.rank() == 1) return {tree, take(tree.values, integers_of(order))};
-  return rearrange(tree.outer(1), Axis::uniform(order.size(), 1), std::array{Nodes(tree, 1)},
-                   [&](int64_t begin, int64_t end, Picker& picker) {
-                     for (const int64_t item : integers_of(order).subspan(begin, end - begin))
-                       picker.add(0, item);
-                   });
+  return take_nodes(tree.outer(1), {tree, 1}, integers_of(order));
 }
 
 [[gnu::constructor(kDefineOps)]] void define() {

@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "feedmill/ops/array/mask.h"
 #include "feedmill/ops/array/take.h"
 #include "feedmill/ops/checks.h"
 #include "feedmill/ops/math/cast.h"

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "feedmill/ops/array/mask.h"
 #include "feedmill/ops/array/shapes.h"
 #include "feedmill/ops/array/sort.h"
 #include "feedmill/ops/array/take.h"
@@ -38,6 +39,77 @@ Tree to_dense(const Call& call) {
       dense.values);
   dense.values = take(concatenate(std::array{fill.values, values}), integers_of(dense.values));
   return dense;
+}
+
+/// Writes each node's place in its parent, `stride` apart, and replaces the node by that parent.
+void climb(const Axis& axis, std::span<int64_t> nodes, int64_t* out, int64_t stride) {
+  int64_t parent = axis.parent_of(nodes[0]);
+  int64_t first = axis.begin(parent);
+  int64_t end = axis.begin(parent + 1);
+  for (int64_t& node : nodes) {
+    while (node >= end) {
+      parent = axis.is_uniform() ? axis.parent_of(node) : parent + 1;
+      first = axis.begin(parent);
+      end = axis.begin(parent + 1);
+    }
+    *out = std::exchange(node, parent) - first;
+    out += stride;
+  }
+}
+
+/// Writes 0, 1 and so on for each parent's children, eight at a time and so past its end.
+void count_in_each(const Axis& given, int64_t* out) {
+  const Array splits = given.splits();
+  for (const int64_t *split = splits.data<int64_t>(), *last = split + given.parents();
+       split != last; ++split) {
+    const int64_t count = split[1] - split[0];
+    int64_t* const own = out + split[0];
+    int64_t done = 0;
+    do {
+      for (int64_t i = 0; i < 8; ++i) own[done + i] = done + i;
+    } while ((done += 8) < count);
+  }
+}
+
+/// The indices of some of a tree's leaves in their rows. The leaves must rise.
+Array indices_of_leaves(const Frame& frame, Dims leaves) {
+  const int64_t rank = frame.rank();
+  Array indices = Array::allocate(DType::int64, checked_multiply(std::ssize(leaves), rank));
+  parallel_for(std::ssize(leaves), [&](int64_t begin, int64_t end) {
+    std::array<int64_t, 512> memory;
+    for (; begin < end; begin += std::ssize(memory)) {
+      const auto nodes = std::span(memory).first(std::min(std::ssize(memory), end - begin));
+      std::ranges::copy(leaves.subspan(begin, nodes.size()), nodes.begin());
+      for (int64_t axis = rank - 1; axis >= 0; --axis) {
+        climb(frame.axes[axis], nodes, indices.mutable_data<int64_t>() + begin * rank + axis, rank);
+      }
+    }
+  });
+  return indices;
+}
+
+/// The indices of all the nodes at a depth: each has its parent's, and then its own place.
+Array indices_of_nodes(const Frame& frame, int64_t depth) {
+  const int64_t count = frame.nodes(depth);
+  Array indices = Array::allocate(DType::int64, checked_multiply(count, depth));
+  if (indices.size() == 0) return indices;
+  const Axis& axis = frame.axes[depth - 1];
+  auto* const all = indices.mutable_data<int64_t>();
+  if (depth == 1 && count < kGrain) return count_in_each(axis, all), indices;
+  const Array outer = indices_of_nodes(frame, depth - 1);
+  parallel_for(count, [&](int64_t begin, int64_t end) {
+    with_constant_rank(depth, [&](auto rank) {
+      axis.for_each_share(begin, end, [&](int64_t parent, int64_t first, int64_t last) {
+        const int64_t* const prefix = outer.data<int64_t>() + parent * (rank - 1);
+        int64_t* __restrict out = all + first * rank;
+        for (const int64_t base = axis.begin(parent); first < last; ++first) {
+          for (int64_t i = 0; i < rank - 1; ++i) *out++ = prefix[i];
+          *out++ = first - base;
+        }
+      });
+    });
+  });
+  return indices;
 }
 
 Array nonzero_mask(const Array& values) {
@@ -125,6 +197,7 @@ Columns bag_kernel(const Call& call) {
 }
 
 }  // namespace
+
 Column sparse_from_tree(const Tree& tree, bool keeps_zeros) {
   const int64_t rank = tree.rank();
   Array shapes = Array::allocate(DType::int64, tree.rows * rank);
@@ -140,11 +213,10 @@ Column sparse_from_tree(const Tree& tree, bool keeps_zeros) {
                           {layout, std::move(values)},
                           {Layout::uniform(tree.rows, {rank}), shapes});
   };
-  if (keeps_zeros)
-    return sparse(tree.merged(0, rank), indices_of_leaves(tree, nullptr), tree.values);
+  if (keeps_zeros) return sparse(tree.merged(0, rank), indices_of_nodes(tree, rank), tree.values);
   const Mask mask(nonzero_mask(tree.values));
   const Array leaves = mask.places();
-  return sparse(mask.counts(tree.merged(0, rank)), indices_of_leaves(tree, &leaves),
+  return sparse(mask.counts(tree.merged(0, rank)), indices_of_leaves(tree, integers_of(leaves)),
                 take(tree.values, integers_of(leaves)));
 }
 

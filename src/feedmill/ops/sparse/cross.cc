@@ -124,15 +124,9 @@ Element cross(const Op& op, Values args) {
   }
   const std::string_view separator = op.get<std::string>("separator");
   return cross_all(features, rows, DType::string, [&](Dims picks, ArrayBuilder& out) {
-    int64_t length = (std::ssize(picks) - 1) * std::ssize(separator);
-    for (size_t i = 0; i < picks.size(); ++i)
-      length += std::ssize(features[i].values.string_at(picks[i]));
-    char* text = out.extend_string(length);
-    for (size_t i = 0; i < picks.size(); ++i) {
-      const std::string_view part = features[i].values.string_at(picks[i]);
-      if (i > 0) text += separator.copy(text, separator.size());
-      text += part.copy(text, part.size());
-    }
+    append_joined(
+        std::ssize(picks), separator,
+        [&](int64_t i) { return features[i].values.string_at(picks[i]); }, out);
   });
 }
 

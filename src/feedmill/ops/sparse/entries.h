@@ -38,6 +38,15 @@ inline std::strong_ordering compare(Dims a, Dims b) {
   return std::strong_ordering::equal;
 }
 
+/// Among ordered entries, the first from `low` on that does not come before `index`.
+inline int64_t first_not_before(const Entries& entries, int64_t low, Dims index) {
+  for (int64_t high = entries.count; low < high;) {
+    const int64_t middle = (low + high) / 2;
+    compare(entries.index(middle), index) < 0 ? low = middle + 1 : high = middle;
+  }
+  return low;
+}
+
 /// Calls `body(rank)`, with the rank of a matrix as a constant, so that loops over axes unroll.
 template <class Body>
 decltype(auto) with_constant_rank(int64_t rank, const Body& body) {
@@ -60,6 +69,9 @@ inline int64_t offset_of(Dims index, Dims strides) {
 /// Writes `base` plus `offset_of` for each entry.
 void write_offsets(const Entries& entries, Dims strides, int64_t base, int64_t* out);
 
+/// The indices, each plus `shift`. Throws if one overflows.
+Array shifted_indices(const Entries& entries, Dims shift);
+
 /// The strides of row-major memory, with 0 where a dimension is 1, so that it broadcasts.
 Shape strides_of(const Shape& shape);
 
@@ -68,10 +80,5 @@ Shape broadcast_side(const Shape& sparse, const Shape& dense);
 
 /// For each entry of each row, its place among the values of a dense column that broadcasts to it.
 Array places_in(const Layout& dense, const Column& sparse);
-
-struct Frame;
-
-/// The indices of a tree's leaves in their rows: of the given ones, which rise, or of all.
-Array indices_of_leaves(const Frame& frame, const Array* leaves);
 
 }  // namespace feedmill

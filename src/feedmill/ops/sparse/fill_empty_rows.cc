@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "feedmill/ops/array/mask.h"
 #include "feedmill/ops/array/take.h"
 #include "feedmill/ops/checks.h"
 #include "feedmill/ops/sparse/order.h"

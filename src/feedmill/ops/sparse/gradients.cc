@@ -1,3 +1,4 @@
+#include "feedmill/ops/array/mask.h"
 #include "feedmill/ops/array/take.h"
 #include "feedmill/ops/checks.h"
 #include "feedmill/ops/literal.h"
@@ -79,21 +80,64 @@ ElementSpec slice_rule(const Op& /*op*/, Specs args) {
   return result;
 }
 
+/// Writes for each of `input` the next of `gradients` if it is the next of `output` once that is
+/// shifted, and else zero. Tells whether they were all used.
+template <class Item, class Rank>
+bool deal_out(Entries input, Entries output, Dims shift, Rank rank, const Item* gradients,
+              Item* out) {
+  int64_t next = 0;
+  for (int64_t entry = 0; entry < input.count; ++entry) {
+    bool is_next = next < output.count;
+    for (int64_t axis = rank - 1, index = 0; is_next && axis >= 0; --axis) {
+      is_next = !__builtin_add_overflow(output.indices[next * rank + axis], shift[axis], &index) &&
+                index == input.indices[entry * rank + axis];
+    }
+    out[entry] = is_next ? gradients[next++] : Item{};
+  }
+  return next == output.count;
+}
+
+/// `route` for what `slice` makes of a canonical tensor, whose entries are kept in long stretches.
+/// Gives nothing for other indices.
+std::optional<Array> route_in_order(const Array& gradients, const Entries& input,
+                                    const Entries& output, const Shape& start) {
+  if (!is_canonical(input)) return std::nullopt;
+  const int64_t parts = part_count(input.count);
+  std::vector<int64_t> firsts(parts + 1, output.count);
+  firsts[0] = 0;
+  for (int64_t part = 1; part < parts; ++part) {
+    Shape index(input.index(part_begin(part, parts, input.count)));
+    for (int64_t axis = 0; axis < input.rank; ++axis) {
+      if (__builtin_sub_overflow(index[axis], start[axis], &index[axis])) return std::nullopt;
+    }
+    firsts[part] = first_not_before(output, firsts[part - 1], index);
+  }
+  Array found = Array::allocate(gradients.dtype(), input.count);
+  std::atomic<bool> fits = true;
+  visit_word(item_size(found.dtype()), [&]<class Item>(Item) {
+    for_each_part(parts, [&](int64_t part) {
+      const int64_t begin = part_begin(part, parts, input.count);
+      with_constant_rank(input.rank, [&](auto rank) {
+        if (!deal_out(input.slice(begin, part_begin(part + 1, parts, input.count)),
+                      output.slice(firsts[part], firsts[part + 1]), start, rank,
+                      gradients.data<Item>() + firsts[part], found.mutable_data<Item>() + begin))
+          fits = false;
+      });
+    });
+  });
+  return fits ? std::optional(found) : std::nullopt;
+}
+
 Element slice_grad(const Op& op, Values args) {
   slice_rule(op, specs_of(args));
   const Shape start = shape_from(args[2]);
   const Entries given = entries_of(args[3].dense());
-  Array shifted = Array::allocate(DType::int64, given.count * given.rank);
-  parallel_for(given.count, [&](int64_t begin, int64_t end) {
-    with_constant_rank(given.rank,
-                       [=, shift = Dims(start), out = shifted.mutable_data<int64_t>()](auto rank) {
-                         for (int64_t i = begin * rank; i < end * rank; i += rank) {
-                           for (int64_t axis = 0; axis < rank; ++axis)
-                             out[i + axis] = checked_add(given.indices[i + axis], shift[axis]);
-                         }
-                       });
-  });
-  return route(args[0], Ordered(args[1].dense()), Ordered({shifted, {given.count, given.rank}}));
+  const Entries input = entries_of(args[1].dense());
+  if (const std::optional<Array> found =
+          route_in_order(args[0].dense().values(), input, given, start))
+    return Tensor(*found, {input.count});
+  const Tensor shifted(shifted_indices(given, start), {given.count, given.rank});
+  return route(args[0], Ordered(args[1].dense()), Ordered(shifted));
 }
 
 ElementSpec fill_rule(const Op& /*op*/, Specs args) {

@@ -1,5 +1,5 @@
-#include "feedmill/ops/array/reshape.h"
 #include "feedmill/ops/array/take.h"
+#include "feedmill/ops/array/transpose.h"
 #include "feedmill/ops/checks.h"
 #include "feedmill/ops/math/cast.h"
 #include "feedmill/ops/math/flat.h"
@@ -38,10 +38,7 @@ Array factors(const Array& values, bool is_adjoint) {
   if (!is_adjoint || !is_complex(dtype)) {
     return cast_values(values, is_integer(dtype) ? DType::uint64 : working_dtype(dtype));
   }
-  Array wide = cast_values(values, DType::complex128).copy();
-  for (auto& z : std::span(wide.mutable_data<std::complex<double>>(), wide.size()))
-    z = std::conj(z);
-  return cast_values(std::move(wide), dtype);
+  return run_tile_loops(values, std::array{TileLoop{dtype, unary_loop(Unary::conj, dtype).run}});
 }
 
 Element multiply(const Op& op, Values args) {

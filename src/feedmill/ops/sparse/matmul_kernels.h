@@ -7,8 +7,8 @@ namespace feedmill {
 /// For each entry, adds its value times one row of `dense` to one row of `out`.
 struct RowUpdates {
   Entries entries;
-  int64_t
-      out_axis;  ///< The axis of an index that names the row of `out`; the other, that of `dense`.
+  /// The axis of an index that names the row of `out`; the other names that of `dense`.
+  int64_t out_axis;
   const void* values;
   const void* dense;
   void* out;

@@ -84,12 +84,8 @@ Merge::Merge(const Entries& a, const Entries& b)
   parts_.back().in = {a.count, b.count};
   for (int64_t part = 1; part < parts; ++part) {
     const int64_t first = parts_[part].in[larger] = part_begin(part, parts, cut.count);
-    int64_t low = parts_[part - 1].in[1 - larger];
-    for (int64_t high = other.count; low < high;) {
-      const int64_t middle = (low + high) / 2;
-      compare(other.index(middle), cut.index(first)) < 0 ? low = middle + 1 : high = middle;
-    }
-    parts_[part].in[1 - larger] = low;
+    parts_[part].in[1 - larger] =
+        first_not_before(other, parts_[part - 1].in[1 - larger], cut.index(first));
   }
   const auto steps_of = [&](int64_t part) {
     return steps_.data<uint8_t>() + parts_[part].in[0] + parts_[part].in[1];

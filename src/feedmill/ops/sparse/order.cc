@@ -4,6 +4,7 @@
 #include <bit>
 #include <numeric>
 
+#include "feedmill/ops/array/mask.h"
 #include "feedmill/ops/array/shapes.h"
 #include "feedmill/ops/array/sort.h"
 #include "feedmill/ops/array/take.h"

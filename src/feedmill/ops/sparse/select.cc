@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "feedmill/ops/array/mask.h"
 #include "feedmill/ops/array/take.h"
 #include "feedmill/ops/checks.h"
 #include "feedmill/ops/literal.h"
@@ -14,20 +15,11 @@ namespace {
 
 /// Entries that lie in the box at `start`, as a tensor of the box's shape.
 SparseTensor moved_to_origin(const SparseTensor& inside, const Shape& start, Shape shape) {
-  Array indices = inside.indices().values();
-  if (start != Shape::filled(start.rank(), 0)) {
-    const Entries entries = entries_of(inside.indices());
-    indices = Array::allocate(DType::int64, indices.size());
-    parallel_for(entries.count, [&](int64_t begin, int64_t end) {
-      with_constant_rank(entries.rank,
-                         [=, low = Dims(start), out = indices.mutable_data<int64_t>()](auto rank) {
-                           for (int64_t i = begin * rank; i < end * rank; i += rank) {
-                             for (int64_t axis = 0; axis < rank; ++axis)
-                               out[i + axis] = entries.indices[i + axis] - low[axis];
-                           }
-                         });
-    });
-  }
+  Shape shift;
+  for (const int64_t first : start) shift.push_back(-first);
+  Array indices = shift == Shape::filled(shift.rank(), 0)
+                      ? inside.indices().values()
+                      : shifted_indices(entries_of(inside.indices()), shift);
   return sparse_of(std::move(indices), inside.values().values(), std::move(shape));
 }
 

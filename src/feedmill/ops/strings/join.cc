@@ -11,18 +11,6 @@
 namespace feedmill {
 namespace {
 
-/// Appends one string: `count` parts, `part(i)` each, with the separator between them.
-template <class Part>
-void append_joined(int64_t count, std::string_view separator, const Part& part, ArrayBuilder& out) {
-  int64_t length = std::max<int64_t>(count - 1, 0) * std::ssize(separator);
-  for (int64_t i = 0; i < count; ++i) length += std::ssize(part(i));
-  char* text = out.extend_string(length);
-  for (int64_t i = 0; i < count; ++i) {
-    if (i > 0) text = std::ranges::copy(separator, text).out;
-    text = std::ranges::copy(part(i), text).out;
-  }
-}
-
 void expect_strings(const Spec& spec, std::string_view name) {
   expect_not_sparse(spec, name);
   expect_dtype(spec, DType::string, name);

@@ -2,6 +2,7 @@
 #include <bit>
 
 #include "feedmill/io/marks.h"
+#include "feedmill/ops/array/mask.h"
 #include "feedmill/ops/strings/ascii.h"
 #include "feedmill/ops/strings/each_string.h"
 #include "feedmill/ops/strings/utf8.h"
@@ -88,8 +89,7 @@ Tree split(const Call& call) {
   const int64_t expected = count + characters / kTypicalPartBytes;
   Array lengths = Array::allocate(DType::int64, count);
   tree.values = build_in_parts(
-      DType::string, count, {kStringWork * expected, expected, characters},
-      [&](int64_t begin, int64_t end, ArrayBuilder& parts) {
+      count, {expected, characters}, [&](int64_t begin, int64_t end, ArrayBuilder& parts) {
         const bool at_spaces = sep == nullptr || sep->empty();
         const int64_t* const offsets = tree.values.data<int64_t>();
         while (begin < end) {

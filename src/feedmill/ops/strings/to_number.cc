@@ -1,5 +1,3 @@
-
-
 #include "feedmill/ops/math/cast.h"
 #include "feedmill/ops/math/kernels.h"
 #include "feedmill/ops/strings/each_string.h"

@@ -2,6 +2,7 @@
 
 #include <utf8proc.h>
 
+#include "feedmill/ops/array/mask.h"
 #include "feedmill/ops/strings/ascii.h"
 #include "feedmill/ops/strings/each_string.h"
 
@@ -67,6 +68,24 @@ bool starts_with_cased(std::string_view text) {
     if (const int32_t code = take_character(text); !is_case_ignorable(code)) return is_cased(code);
   }
   return false;
+}
+
+/// Returns false if the text is not UTF-8.
+bool append_normalized(std::string_view text, NormalForm form, std::string& out) {
+  const auto options = static_cast<utf8proc_option_t>(
+      UTF8PROC_STABLE | (form.composes ? UTF8PROC_COMPOSE : UTF8PROC_DECOMPOSE) |
+      (form.is_compatible ? UTF8PROC_COMPAT : 0));
+  thread_local std::vector<int32_t> codes;
+  codes.resize(std::max(codes.size(), text.size() + 1));
+  int64_t count = 0;
+  // A result that does not fit says how long it is. Encoding needs room for one more.
+  while ((count = utf8proc_decompose(bytes_of(text), std::ssize(text), codes.data(),
+                                     std::ssize(codes), options)) >= std::ssize(codes))
+    codes.resize(count + 1);
+  if (count < 0) return false;
+  out.append(reinterpret_cast<const char*>(codes.data()),
+             utf8proc_reencode(codes.data(), count, options));
+  return true;
 }
 
 std::string& scratch() {
@@ -156,21 +175,20 @@ NormalForm normal_form_named(const std::string& name) {
   return {form.back() == 'c', form[2] == 'k'};
 }
 
+// No ASCII character combines with what comes before it, so only the other stretches go through
+// utf8proc, each with the character before it.
 std::string_view normalized(std::string_view text, NormalForm form) {
   if (is_ascii(text)) return text;
-  const auto options = static_cast<utf8proc_option_t>(
-      UTF8PROC_STABLE | (form.composes ? UTF8PROC_COMPOSE : UTF8PROC_DECOMPOSE) |
-      (form.is_compatible ? UTF8PROC_COMPAT : 0));
-  thread_local std::vector<int32_t> codes;
-  codes.resize(text.size() + 1);
-  int64_t count = 0;
-  // A result that does not fit says how long it is. Encoding needs room for one more.
-  while ((count = utf8proc_decompose(bytes_of(text), std::ssize(text), codes.data(),
-                                     std::ssize(codes), options)) >= std::ssize(codes))
-    codes.resize(count + 1);
-  if (count < 0) throw not_utf8(text);
-  return {reinterpret_cast<const char*>(codes.data()),
-          static_cast<size_t>(utf8proc_reencode(codes.data(), count, options))};
+  std::string& result = scratch();
+  const auto is_plain = [](char c) { return (c & 0x80) == 0; };
+  for (const char* done = text.begin(); done != text.end();) {
+    const char* const other = std::find_if_not(done, text.end(), is_plain);
+    const char* const first = other != done && other != text.end() ? other - 1 : other;
+    result.append(done, first);
+    done = std::find_if(other, text.end(), is_plain);
+    if (first != done && !append_normalized({first, done}, form, result)) throw not_utf8(text);
+  }
+  return result;
 }
 
 }  // namespace feedmill
