@@ -3,10 +3,12 @@
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/string.h>
 
+#include <system_error>
+
 #include "arrays.h"
 #include "bindings.h"
 #include "feedmill/io/errand.h"
-#include "feedmill/io/open_input.h"
+#include "feedmill/io/local_file.h"
 #include "feedmill/io/remote_stream.h"
 
 namespace feedmill::python {
@@ -29,6 +31,21 @@ class BytesStream : public InputStream {
   SharedObject owner_;
 };
 
+/// `_remote.Fsspec` raises DataErrors, and else only what the host is short of.
+void call_file_system(const std::function<void()>& calls) {
+  call_package([&] {
+    try {
+      calls();
+    } catch (const nb::python_error& error) {
+      if (error.matches(PyExc_MemoryError)) throw std::bad_alloc();
+      int code = 0;
+      if (!nb::try_cast(nb::getattr(error.value(), "errno", nb::none()), code)) throw;
+      throw_if_exhausted(code, "a URL");
+      throw std::system_error(code, std::generic_category(), "cannot read a URL");
+    }
+  });
+}
+
 /// An object with the methods of `_remote.Fsspec`.
 class PythonFileSystem : public FileSystem {
  public:
@@ -36,7 +53,7 @@ class PythonFileSystem : public FileSystem {
 
   std::vector<std::string> matching(const std::string& pattern) const override {
     std::vector<std::string> urls;
-    call_package([&] { urls = to_paths(nb::handle(own_.get()).attr("matching")(pattern)); });
+    call_file_system([&] { urls = to_paths(nb::handle(own_.get()).attr("matching")(pattern)); });
     return urls;
   }
 
@@ -45,7 +62,7 @@ class PythonFileSystem : public FileSystem {
     constexpr int64_t kFirstBytes = 4 << 20;
     RemotePart part{
         .body = nullptr, .begin = begin, .end = 0, .size = 0, .version = {}, .has_ranges = true};
-    call_package([&] {
+    call_file_system([&] {
       const nb::object answer =
           nb::handle(own_.get())
               .attr("fetch")(url, begin, end == kNoLimit ? begin + kFirstBytes : end);
@@ -135,11 +152,7 @@ void bind_remote(nb::module_& module) {
   nb::class_<RemoteFile>(module, "RemoteFile")
       .def("__init__",
            [](RemoteFile* self, const std::string& url, const Remote& remote) {
-             new (self) RemoteFile(
-                 result_of_errand([url, file_system = file_system_for(url, remote.file_system)](
-                                      const std::stop_token& stop) {
-                   return RemoteRange({file_system, url}, 0, 1, stop).file();
-                 }));
+             new (self) RemoteFile(probe_remote(url, remote.file_system));
            })
       .def_ro("size", &RemoteFile::size)
       .def("read", read_range);

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, TypeAlias
 
 from . import _core
-from ._errors import DataError, MissingFileError
+from ._errors import DataError, MissingFileError, is_hosts_fault
 from ._extras import optional
 from ._pipeline import Path
 
@@ -16,6 +16,16 @@ StorageOptions: TypeAlias = Mapping[str, Any] | None
 _HTTP_DEFAULTS: dict[str, Any] = {"headers": {}, "timeout": 30.0, "retries": 8, "ca_file": ""}
 # What the file systems of fsspec call the things that change with a file's content.
 _VERSION_KEYS = ("ETag", "etag", "generation", "mtime", "LastModified", "last_modified", "created")
+
+
+def _shortage_behind(error: BaseException) -> BaseException | None:
+    """Clients wrap what the host refused in errors of their own."""
+    seen: list[BaseException] = []
+    link: BaseException | None = error
+    while link is not None and link not in seen and not is_hosts_fault(link):
+        seen.append(link)
+        link = link.__cause__ or link.__context__
+    return None if link in seen else link
 
 
 class Fsspec:
@@ -28,18 +38,26 @@ class Fsspec:
     def _resolved(self, url: str) -> Iterator[tuple[Any, str]]:
         try:
             yield optional("fsspec", "remote").core.url_to_fs(url, **self._options)
-        except FileNotFoundError:
-            raise MissingFileError("there is no such file") from None
         except Exception as error:
+            if shortage := _shortage_behind(error):
+                raise shortage from None
+            if isinstance(error, FileNotFoundError):
+                raise MissingFileError("there is no such file") from None
             message = f"{type(error).__name__}: {error}".replace(url, _core.printable(url.encode()))
             raise DataError(message) from None
 
     def matching(self, pattern: str) -> list[str]:
         with self._resolved(pattern) as (files, path):
             files.invalidate_cache()
-            if files.isfile(path):
+            try:
+                kind = files.info(path)["type"]
+            except Exception as error:  # As in `isfile`, which would hide a shortage too.
+                if _shortage_behind(error):
+                    raise
+                kind = None
+            if kind == "file":
                 return [pattern]
-            if files.isdir(path):
+            if kind == "directory":
                 raise IsADirectoryError(
                     "it is a folder; name its files with a pattern that ends in /*"
                 )

@@ -40,6 +40,9 @@ def test_read_file(tmp_path):
         written(tmp_path, content, str(name))
     dataset = fm.Dataset.list_files(tmp_path / "*").map(fm.io.read_file(fm.element))
     assert list(dataset) == contents
+    with open("/proc/version", "rb") as sizeless:
+        mixed = [sizeless.name, str(tmp_path / "2")] * 2
+        assert list(fm.io.read_file(mixed)) == [sizeless.read(), contents[2]] * 2
     with pytest.raises(FileNotFoundError, match="absent"):
         fm.io.read_file(tmp_path / "absent")
     with pytest.raises(ValueError, match="give cache a version"):

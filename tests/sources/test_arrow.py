@@ -137,6 +137,22 @@ def test_a_stream_is_read_once_and_a_function_each_time():
     assert "the disk is gone" in str(error)
 
 
+def test_a_shortage_does_not_shift_what_is_skipped(tmp_path, monkeypatch):
+    for number in range(9):
+        pq.write_table(pa.table({"n": range(50)}), tmp_path / str(number))
+    dataset = fm.ParquetDataset(tmp_path / "*").skip(200)
+
+    def fail_on_one(path, **options):
+        if path.endswith("/1"):
+            raise MemoryError
+        return parquet_file(path, **options)
+
+    parquet_file = pq.ParquetFile
+    monkeypatch.setattr(pq, "ParquetFile", fail_on_one)
+    with pytest.raises(MemoryError):
+        next(iter(dataset))
+
+
 def test_to_arrow_gives_all_kinds_new_epochs_and_errors():
     sparse = fm.SparseTensor([[1, 2]], [5.0], [2, 3])
     assert pa.table(fm.Dataset.from_tensor_slices((sparse, [b"\xff", b""]))).to_pylist() == [

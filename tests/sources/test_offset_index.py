@@ -1,3 +1,4 @@
+import ctypes
 import gzip
 import os
 import sys
@@ -101,6 +102,26 @@ def test_other_files_have_no_length_and_say_why(tmp_path):
         len(fm.TextLineDataset(tmp_path / "*"))
     with pytest.raises(ValueError, match=r"only plain, local files .* give a buffer_size"):
         fm.TextLineDataset(tmp_path / "*").shuffle()
+
+
+@pytest.mark.parametrize("place", [0, 1, 39])
+def test_one_compressed_file_among_many_leaves_no_length(tmp_path, place):
+    for number in range(40):
+        written(tmp_path, gzip.compress(b"a") if number == place else "a", f"{number:02}")
+    for bounded in (lambda lines: lines, lambda lines: lines.take(1)):
+        with pytest.raises(TypeError, match="unknown"):
+            len(bounded(fm.TextLineDataset(tmp_path / "*")))
+
+
+def test_indexing_opens_most_files_once(tmp_path):
+    for number in range(100):
+        written(tmp_path, "a", str(number))
+    dataset = fm.TextLineDataset(tmp_path / "*")
+    libc, opened_or_closed, event_bytes = ctypes.CDLL(None), 0x30, 32
+    with open(libc.inotify_init(), "rb", buffering=0) as events:
+        assert libc.inotify_add_watch(events.fileno(), bytes(tmp_path), opened_or_closed) > 0
+        assert len(dataset) == 100
+        assert 100 <= len(events.read(1 << 16)) / event_bytes / 2 <= 108
 
 
 def test_a_cut_file_has_no_length_or_parts(tmp_path):

@@ -1,3 +1,5 @@
+import email.utils
+import errno
 import gzip
 import itertools
 import subprocess
@@ -5,6 +7,7 @@ import sys
 import time
 
 import feedmill as fm
+import fsspec
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -12,6 +15,7 @@ import pytest
 import s3fs
 import servers
 from files import assert_resumes, outcomes, rows, tfrecords
+from processes import run_python
 
 LINES = [b"%d " % i + b"x" * (i % 400) for i in range(60_000)]
 TEXT = b"\n".join(LINES)
@@ -55,9 +59,12 @@ def test_a_restore_asks_for_the_rest(site, server):
     dataset = fm.TextLineDataset(server.url)
     with iter(dataset) as iterator:
         list(itertools.islice(iterator, 59_000))
-    state, server.requests = iterator.save(), []
-    assert list(dataset.iterator(state=state)) == LINES[59_000:]
-    assert max(int(r["Range"][6:].split("-")[0]) for r in server.requests) > 0.9 * len(TEXT)
+    state = iterator.save()
+    # The header tells its requests from those of the first iterator that are still on their way.
+    marked = fm.TextLineDataset(server.url, storage_options={"headers": {"Restored": "yes"}})
+    assert list(marked.iterator(state=state)) == LINES[59_000:]
+    starts = {int(r["Range"][6:].split("-")[0]) for r in server.requests if "Restored" in r}
+    assert min(starts - {0}) > 0.9 * len(TEXT)
     server.version += 1
     with pytest.raises(fm.DataError, match="has changed since the state was saved"):
         list(dataset.iterator(state=state))
@@ -148,6 +155,146 @@ def test_a_file_that_changes_is_an_error(server, has_ranges):
     *good, error = outcomes(fm.TextLineDataset(server.url))
     assert good == LINES[: len(good)]
     assert "the file changed while it was read" in str(error)
+
+
+@pytest.mark.parametrize(("tag", "has_ranges"), [('W/"same"', True), ("", False)])
+def test_a_change_is_found_without_a_strong_etag(server, tag, has_ranges):
+    server.tag, server.has_ranges = tag, has_ranges
+    server.faults = [("drop", 5000)]
+    assert list(fm.TextLineDataset(server.url)) == LINES
+    server.faults = [("drop", 5000), ("change", TEXT.upper())]
+    with pytest.raises(fm.DataError, match="the file changed while it was read"):
+        list(fm.TextLineDataset(server.url))
+
+
+def test_a_416_is_an_end_only_at_the_size_that_it_tells(server):
+    server.tells_size, server.tag = False, "same"
+    assert list(fm.TextLineDataset(server.url)) == LINES
+    server.faults = [("drop", 5000), ("change", TEXT[:99])]
+    with pytest.raises(fm.DataError, match="the file changed while it was read"):
+        list(fm.TextLineDataset(server.url))
+    server.faults, server.extra_headers = [("status", 416)], {"Content-Range": "bytes */99"}
+    with pytest.raises(fm.DataError, match="416"):
+        list(fm.TextLineDataset(server.url))
+
+
+def test_a_content_coding_is_read_or_refused(server):
+    server.content, server.extra_headers = gzip.compress(b"a"), {"Content-Encoding": "gzip"}
+    assert list(fm.TextLineDataset(server.url)) == [b"a"]
+    server.content, server.extra_headers = b"\x0b\x00\x80a\x03", {"Content-Encoding": "BR"}
+    with pytest.raises(fm.DataError, match="Content-Encoding br"):
+        list(fm.TextLineDataset(server.url))
+
+
+def test_retry_after_may_be_a_date(server):
+    moment = int(time.time()) + 2
+    server.content, server.faults = b"a", [("status", 503)]
+    server.extra_headers = {"Retry-After": email.utils.formatdate(moment, usegmt=True)}
+    assert list(fm.TextLineDataset(server.url)) == [b"a"]
+    assert server.requests[1]["time"] >= moment
+
+
+@pytest.mark.parametrize("start", ["{}/a%2Fb/", "/a%2Fb/", "../a%2Fb/./", ""])
+def test_a_redirect_keeps_its_escapes(server, start):
+    rest = "day%3D1%2B%25+?key=%2F%3d"
+    server.content, server.faults = b"a", [("redirect", start.format(server.url) + rest)]
+    assert list(fm.TextLineDataset(f"{server.url}/a%2Fb/old")) == [b"a"]
+    assert [request["path"] for request in server.requests[:2]] == ["/a%2Fb/old", f"/a%2Fb/{rest}"]
+
+
+def test_a_port_does_not_wrap_around(server):
+    with pytest.raises(fm.DataError, match="is above 65535"):
+        list(fm.TextLineDataset(f"http://127.0.0.1:{server.server_port + 65536}"))
+
+
+def test_what_arrives_on_an_idle_connection_is_no_answer(server):
+    server.content = b"a"
+    server.faults = [("append", b"HTTP/1.1 408 Request Timeout\r\nContent-Length: 0\r\n\r\n")]
+    dataset = fm.TextLineDataset(server.url, storage_options={"retries": 0})
+    assert fm.io.read_file(server.url) == b"a"
+    server.may_append.set()
+    assert server.has_appended.wait(30)
+    assert list(dataset) == [b"a"]
+
+
+def test_sockets_are_not_left_to_other_programs(server):
+    program = """
+        fm.io.read_file(sys.argv[1])
+        os.system("ls -l /proc/self/fd/")
+    """
+    server.content = b"a"
+    listing = run_python(program, server.url)
+    assert "pipe:" in listing
+    assert "socket:" not in listing.partition(" 2 -> ")[2]
+
+
+@pytest.mark.parametrize("url", ["http://127.0.0.1", "http://localhost", "https://127.0.0.1"])
+def test_too_few_descriptors_lose_no_url(site, url):
+    folder, plain, secure = site
+    port = (secure if url.startswith("https") else plain).rpartition(":")[2]
+    program = """
+        import errno, resource
+        options = {"retries": 0, "ca_file": sys.argv[2]}
+        lines = fm.TextLineDataset(sys.argv[1], storage_options=options).ignore_errors()
+        hard = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+        for count in [*range(3, 12), 999]:
+            resource.setrlimit(resource.RLIMIT_NOFILE, (count, hard))
+            try:
+                print(sum(map(len, lines.batch(9999))))
+            except OSError as error:
+                assert error.errno == errno.EMFILE and "ulimit -n" in str(error), error
+                print("refused")
+    """
+    results = run_python(program, f"{url}:{port}/lines", folder / "cert").split()
+    assert set(results) == {"refused", str(len(LINES))}
+
+
+@pytest.mark.parametrize("step", ["info", "cat_file"])
+def test_a_shortage_inside_fsspec_is_not_skipped(step, monkeypatch):
+    def fail(*_, **__):
+        raise RuntimeError("cannot connect") from OSError(errno.EMFILE, "Too many open files")
+
+    files = fsspec.filesystem("memory")
+    files.pipe("/lines", b"a")
+    lines = fm.TextLineDataset(fm.Dataset.from_tensors("memory://lines")).ignore_errors()
+    assert list(lines) == [b"a"]
+    monkeypatch.setattr(type(files), step, fail)
+    with pytest.raises(OSError, match="ulimit -n") as caught:
+        list(lines)
+    assert caught.value.errno == errno.EMFILE
+
+
+# A redirect's connection is not kept, so the I/O threads shake hands all the time.
+SHAKING_HANDS = """
+    def read(count):
+        return fm.TextLineDataset([sys.argv[1]] * count, storage_options={"ca_file": sys.argv[2]})
+
+    busy = iter(read(int(sys.argv[3])).repeat().filter(fm.strings.length(fm.element) < 0))
+    threading.Thread(target=next, args=[busy], daemon=True).start()
+"""
+
+
+def run_while_shaking_hands(site, files, program):
+    folder, _, url = site
+    (folder / "www/short").write_text("a")
+    return run_python(SHAKING_HANDS + program, f"{url}/moved/short", folder / "cert", files)
+
+
+def test_a_fork_while_threads_shake_hands(site):
+    program = """
+    for _ in range(60):
+        time.sleep(0.003)
+        if os.fork() == 0:
+            signal.alarm(20)
+            os._exit(len(list(read(1))))
+        assert os.waitstatus_to_exitcode(os.wait()[1]) == 1
+    """
+    run_while_shaking_hands(site, 2, program)
+
+
+def test_an_exit_while_threads_shake_hands(site):
+    for _ in range(3):
+        run_while_shaking_hands(site, 99, "    time.sleep(0.2)")
 
 
 def test_slow_connections_are_used_side_by_side(server):

@@ -72,8 +72,9 @@ class Unreliable(http.server.ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.content, self.version, self.faults = b"", 1, []
         self.has_ranges, self.is_chunked, self.bytes_a_second = True, False, None
+        self.tag, self.extra_headers, self.tells_size = "{}", {}, True
         self.requests, self.active, self.most_active = [], set(), 0
-        self.is_over = threading.Event()
+        self.is_over, self.may_append, self.has_appended = (threading.Event() for _ in range(3))
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
     def __exit__(self, *exception):
@@ -99,19 +100,25 @@ class _Handler(http.server.BaseHTTPRequestHandler):
 
     def do_GET(self):
         server = self.server
-        server.requests.append(dict(self.headers))
+        server.requests.append({**self.headers, "path": self.path, "time": time.time()})
         fault, amount = server.faults.pop(0) if server.faults else (None, None)
         if fault == "status":
-            return self.answer(amount, Content_Length=0)
+            return self.answer(amount, Content_Length=0, **server.extra_headers)
         if fault == "redirect":
             return self.answer(302, Content_Length=0, Location=amount)
         if fault == "change":
             server.content, server.version = amount, server.version + 1
-        body, headers, size = server.content, {"ETag": server.version}, len(server.content)
+        body, size = server.content, len(server.content)
+        headers = {"ETag": server.tag.format(server.version), **server.extra_headers}
+        if server.tag.startswith("W/"):
+            headers["Last_Modified"] = self.date_time_string(server.version)
         if server.has_ranges:
             first, last = re.fullmatch(r"bytes=(\d+)-(\d*)", self.headers["Range"]).groups()
             body = body[int(first) : int(last or size) + 1]
-            headers["Content_Range"] = f"bytes {first}-{int(first) + len(body) - 1}/{size}"
+            if not body:
+                return self.answer(416, Content_Length=0, Content_Range=f"bytes */{size}")
+            told = size if server.tells_size else "*"
+            headers["Content_Range"] = f"bytes {first}-{int(first) + len(body) - 1}/{told}"
         headers |= (
             {"Transfer_Encoding": "chunked"} if server.is_chunked else {"Content_Length": len(body)}
         )
@@ -121,6 +128,10 @@ class _Handler(http.server.BaseHTTPRequestHandler):
             self.send(body[:amount] if fault in ("drop", "stall") else body)
         finally:
             server.active.remove(self)
+        if fault == "append":
+            server.may_append.wait(30)
+            self.wfile.write(amount)
+            server.has_appended.set()
         if fault == "stall":
             server.is_over.wait(30)
         self.close_connection = fault in ("drop", "stall")

@@ -3,6 +3,7 @@
 #include <isa-l/crc.h>
 #include <isa-l/igzip_lib.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 #include <algorithm>
 #include <array>
@@ -48,6 +49,7 @@ std::string zstd_frame(std::string_view plain) {
   std::string out(ZSTD_compressBound(plain.size()), '\0');
   const size_t size =
       ZSTD_compress2(context.get(), out.data(), out.size(), plain.data(), plain.size());
+  if (ZSTD_getErrorCode(size) == ZSTD_error_memory_allocation) throw std::bad_alloc();
   if (ZSTD_isError(size) != 0)
     throw data_error("cannot compress the data: {}", ZSTD_getErrorName(size));
   out.resize(size);

@@ -24,7 +24,7 @@ struct Patience {
 };
 
 /// TCP, or TLS with the certificate and the host name checked. Calls block, and throw an
-/// Interruption where another try could help.
+/// Interruption where another try could help, or std::system_error if the host has no socket.
 class Connection {
  public:
   Connection(Endpoint endpoint, const Patience& patience);

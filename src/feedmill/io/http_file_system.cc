@@ -1,33 +1,42 @@
 #include <openssl/evp.h>
 
-#include <boost/beast/http/buffer_body.hpp>
-#include <boost/beast/http/parser.hpp>
+#include <algorithm>
+#include <boost/beast/core/string.hpp>
 #include <boost/url/encode.hpp>
 #include <boost/url/parse.hpp>
 #include <boost/url/rfc/pchars.hpp>
 #include <boost/url/src.hpp>
 #include <boost/url/url.hpp>
-#include <cinttypes>
 
 #include "feedmill/io/file_system.h"
-#include "feedmill/io/http_connection.h"
+#include "feedmill/io/http_response.h"
 #include "feedmill/runtime/integers.h"
 
 namespace feedmill {
 namespace {
 
-namespace http = boost::beast::http;
 using boost::urls::url;
 
 constexpr int kMostRedirects = 10;
 
+constexpr auto kUrlCharacters = boost::urls::pchars + boost::urls::grammar::lut_chars("/?#[]");
+
 /// People leave spaces and letters beyond ASCII in URLs as they are.
-url parse_url(std::string_view text) {
-  constexpr auto kAllowed = boost::urls::pchars + boost::urls::grammar::lut_chars("/?#[]%");
-  const std::string escaped = boost::urls::encode(boost::core::string_view(text), kAllowed);
+url parse_url(boost::core::string_view text,
+              const boost::urls::grammar::lut_chars& kept = kUrlCharacters + '%') {
+  const std::string escaped = boost::urls::encode(text, kept);
   const auto parsed = boost::urls::parse_uri_reference(escaped);
   if (!parsed) throw data_error("the URL is malformed");
   return *parsed;
+}
+
+/// Boost.URL decodes %2F and the like as it resolves, which names another file and breaks a
+/// signature. So the escapes are themselves escaped meanwhile.
+url redirected(const url& from, const std::string& location) {
+  url target = parse_url(from.buffer(), kUrlCharacters);
+  if (!target.resolve(parse_url(location, kUrlCharacters)))
+    throw data_error("the server redirects to a malformed URL");
+  return parse_url(boost::urls::pct_string_view(target.buffer()).decode());
 }
 
 std::string basic_credentials(const url& address) {
@@ -37,105 +46,6 @@ std::string basic_credentials(const url& address) {
                                  reinterpret_cast<const uint8_t*>(pair.data()),
                                  static_cast<int>(pair.size())));
   return "Basic " + encoded;
-}
-
-/// One response: its header at once, and its body as it is read.
-class Response : public InputStream {
- public:
-  Response(std::unique_ptr<Connection> connection, std::string_view request, Patience patience)
-      : connection_(std::move(connection)), patience_(std::move(patience)) {
-    connection_->write(request, patience_);
-    do {
-      parser_.emplace();
-      parser_->body_limit(kNoLimit);
-      parser_->header_limit(1 << 16);
-      while (!parser_->is_header_done()) parse();
-    } while (status() < 200);
-    if (const auto length = parser_->content_length()) unread_ = static_cast<int64_t>(*length);
-  }
-
-  unsigned status() const { return parser_->get().result_int(); }
-  std::string field(http::field name) const { return parser_->get()[name]; }
-  /// Negative if only its end tells.
-  int64_t unread() const { return unread_; }
-
-  int64_t read(std::span<char> into) override {
-    if (unread_ < 0) return read_by_parser(into);
-    into = into.first(std::min(std::ssize(into), unread_));
-    if (into.empty()) return 0;
-    size_t got = held_.copy(into.data(), into.size());
-    held_.erase(0, got);
-    if (got == 0) got = connection_->read(into, patience_);
-    if (got == 0) throw closed_early();
-    unread_ -= static_cast<int64_t>(got);
-    if (unread_ == 0 && held_.empty() && parser_->keep_alive())
-      Connection::keep(std::move(connection_));
-    return static_cast<int64_t>(got);
-  }
-
- private:
-  static Interruption closed_early() {
-    return Interruption("the server closed the connection early");
-  }
-
-  int64_t read_by_parser(std::span<char> into) {
-    auto& body = parser_->get().body();
-    body.data = into.data();
-    body.size = into.size();
-    while (body.size == into.size() && !parser_->is_done()) parse();
-    return static_cast<int64_t>(into.size() - body.size);
-  }
-
-  /// Gives the parser what is held, and gets more if that is not enough.
-  void parse() {
-    boost::system::error_code error = http::error::need_more;
-    if (!held_.empty()) held_.erase(0, parser_->put(boost::asio::buffer(held_), error));
-    if (!error || error == http::error::need_buffer) return;
-    if (error != http::error::need_more || held_.size() > 1 << 20)
-      throw data_error("the server's answer is no valid HTTP: {}", error.message());
-    std::array<char, 1 << 16> scratch;
-    const size_t got = connection_->read(scratch, patience_);
-    held_.append(scratch.data(), got);
-    if (got > 0) return;
-    if (!parser_->is_header_done() || !parser_->need_eof()) throw closed_early();
-    parser_->put_eof(error);
-  }
-
-  std::unique_ptr<Connection> connection_;
-  Patience patience_;
-  std::optional<http::response_parser<http::buffer_body>> parser_;
-  std::string held_;
-  int64_t unread_ = -1;
-};
-
-RemotePart part_of(std::unique_ptr<Response> response, int64_t begin) {
-  const unsigned status = response->status();
-  const std::string range = response->field(http::field::content_range);
-  RemotePart part{
-      nullptr,      0, response->unread(), response->unread(), response->field(http::field::etag),
-      status == 206};
-  if (part.version.empty()) part.version = response->field(http::field::last_modified);
-  if (status == 416)
-    return {nullptr, begin, begin, begin, part.version, true};  // Nothing lies at `begin`.
-  if (status == 206) {
-    part.size = -1;
-    const int fields = std::sscanf(range.c_str(), "bytes %18" SCNd64 "-%18" SCNd64 "/%18" SCNd64,
-                                   &part.begin, &part.end, &part.size);
-    if (fields < 2 || part.begin < 0 || part.begin > begin || part.end++ < begin ||
-        (fields == 3 && part.end > part.size))
-      throw data_error("the server sent the range {} for one from byte {}", quote(range), begin);
-  } else if (status != 200) {
-    const std::string message =
-        fmt::format("the server answers {} {}", status,
-                    std::string(http::obsolete_reason(http::int_to_status(status))));
-    if (status == 408 || status == 429 || (status >= 500 && status != 501))
-      throw Interruption(message,
-                         std::strtod(response->field(http::field::retry_after).c_str(), nullptr));
-    throw Error(status == 404 || status == 410 ? ErrorKind::missing_file : ErrorKind::data,
-                message);
-  }
-  part.body = std::move(response);
-  return part;
 }
 
 class HttpFileSystem : public FileSystem {
@@ -161,13 +71,12 @@ class HttpFileSystem : public FileSystem {
     const std::string range =
         fmt::format("{}-{}", begin, end == kNoLimit ? "" : std::to_string(end - 1));
     for (int redirects = 0; redirects <= kMostRedirects; ++redirects) {
-      auto response = get(address, range, endpoint_of(address) == endpoint_of(first), stop);
-      const std::string location = response->field(http::field::location);
-      if (response->status() / 100 != 3 || location.empty())
+      HttpResponse response = get(address, range, endpoint_of(address) == endpoint_of(first), stop);
+      const std::string location = response.field("location");
+      if (response.status / 100 != 3 || location.empty())
         return part_of(std::move(response), begin);
       const bool was_secure = endpoint_of(address).is_secure;
-      if (!address.resolve(parse_url(location)))
-        throw data_error("the server redirects to a malformed URL");
+      address = redirected(address, location);
       if (was_secure && !endpoint_of(address).is_secure)
         throw data_error("the server redirects from https to http");
     }
@@ -181,6 +90,8 @@ class HttpFileSystem : public FileSystem {
         address.encoded_host().empty())
       throw data_error("{} is no http or https URL", printable(address.buffer()));
     const std::string port = address.port();
+    if (std::strtod(port.c_str(), nullptr) > 65535)  // getaddrinfo would take its low bits.
+      throw data_error("the port {} is above 65535", port);
     return {address.host_address(),
             !port.empty() ? port
             : is_secure   ? "443"
@@ -188,8 +99,8 @@ class HttpFileSystem : public FileSystem {
             is_secure, options_.ca_file};
   }
 
-  std::unique_ptr<Response> get(const url& address, const std::string& range, bool sends_headers,
-                                const std::stop_token& stop) const {
+  HttpResponse get(const url& address, const std::string& range, bool sends_headers,
+                   const std::stop_token& stop) const {
     std::map<std::string, std::string, boost::beast::iless> headers = {{"User-Agent", "feedmill"}};
     if (address.has_userinfo()) headers["Authorization"] = basic_credentials(address);
     for (const auto& [name, value] : options_.headers) {
@@ -207,12 +118,10 @@ class HttpFileSystem : public FileSystem {
     const Patience patience{options_.timeout, stop};
     const Endpoint endpoint = endpoint_of(address);
     try {
-      if (auto kept = Connection::reuse(endpoint))
-        return std::make_unique<Response>(std::move(kept), request, patience);
-    } catch (const Interruption&) {  // The server had closed it, which counts as no try.
+      if (auto kept = Connection::reuse(endpoint)) return ask(std::move(kept), request, patience);
+    } catch (const Error&) {  // The server had closed or spoilt it, which counts as no try.
     }
-    return std::make_unique<Response>(std::make_unique<Connection>(endpoint, patience), request,
-                                      patience);
+    return ask(std::make_unique<Connection>(endpoint, patience), request, patience);
   }
 
   HttpOptions options_;

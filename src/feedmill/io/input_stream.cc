@@ -1,8 +1,7 @@
 #include "feedmill/io/input_stream.h"
 
+#include <array>
 #include <vector>
-
-#include "feedmill/runtime/error.h"
 
 namespace feedmill {
 

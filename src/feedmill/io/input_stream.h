@@ -23,6 +23,7 @@ class InputStream {
 };
 
 inline Error cancelled_read() { return data_error("reading was cancelled"); }
+inline Error changed_while_read() { return data_error("the file changed while it was read"); }
 
 using StreamPtr = std::unique_ptr<InputStream>;
 

@@ -63,7 +63,8 @@ class LineCutter : public Cutter {
     }
     const std::string_view rest = held.substr(cuts.next.offset);
     scanned_ = rest.size();
-    check_length(std::ssize(rest));
+    check_line_length(std::ssize(rest), syntax_.max_bytes,
+                      is_quoted_ ? "; a quote in it is still open" : "");
     if (is_last && is_quoted_)
       throw data_error(
           "a quote is never closed; if quotes are plain text here, give use_quote_delim=False");
@@ -86,12 +87,6 @@ class LineCutter : public Cutter {
         last == kNowhere || before[last] == syntax_.delimiter || closed_at_ == before.size() - 1;
   }
 
-  void check_length(int64_t length) const {
-    if (length > syntax_.max_bytes)
-      check_line_length(length, syntax_.max_bytes,
-                        is_quoted_ ? "; a quote in it is still open" : "");
-  }
-
   bool is_blank(std::string_view line) const {
     const size_t first = line.find_first_not_of(*syntax_.filler);
     return first == kNowhere || (syntax_.comment != 0 && line[first] == syntax_.comment);
@@ -99,7 +94,7 @@ class LineCutter : public Cutter {
 
   void end_line(std::string_view held, int64_t end, Cuts& cuts) {
     RecordPlace& next = cuts.next;
-    check_length(end - next.offset);
+    check_line_length(end - next.offset, syntax_.max_bytes);
     if (!may_start_blank_[static_cast<uint8_t>(held[next.offset])] ||
         !is_blank(held.substr(next.offset, end - next.offset))) {
       cuts.lines.add(next.record, next.line);
@@ -120,11 +115,6 @@ class LineCutter : public Cutter {
 };
 
 }  // namespace
-
-void check_line_length(int64_t length, int64_t max_bytes, std::string_view hint) {
-  if (length > max_bytes)
-    throw data_error("the line is longer than max_line_bytes, which is {}{}", max_bytes, hint);
-}
 
 std::unique_ptr<Cutter> line_cutter(const LineSyntax& syntax) {
   return std::make_unique<LineCutter>(syntax);

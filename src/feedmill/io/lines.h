@@ -21,7 +21,11 @@ struct LineSyntax {
 };
 
 /// Throws, naming the limit, if the line is longer.
-void check_line_length(int64_t length, int64_t max_bytes, std::string_view hint = "");
+[[gnu::always_inline]] inline void check_line_length(int64_t length, int64_t max_bytes,
+                                                     std::string_view hint = "") {
+  if (length > max_bytes)
+    throw data_error("the line is longer than max_line_bytes, which is {}{}", max_bytes, hint);
+}
 
 std::unique_ptr<Cutter> line_cutter(const LineSyntax& syntax);
 

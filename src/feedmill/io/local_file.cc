@@ -33,7 +33,9 @@ Error file_error(std::string_view action) {
 }
 
 void throw_if_exhausted(int code, std::string_view what_was_opened) {
-  if (code != EMFILE && code != ENFILE && code != ENOMEM) return;
+  if (code != EMFILE && code != ENFILE && code != ENOMEM && code != ENOBUFS &&
+      code != EADDRNOTAVAIL)
+    return;
   throw std::system_error(
       code, std::generic_category(),
       fmt::format("cannot open {}{}", what_was_opened,
@@ -105,8 +107,7 @@ void LocalFile::check_unchanged() const {
   const FileStamp now = stamp_of(descriptor_);
   if (now.size < size())
     throw data_error("the file shrank from {} to {} bytes while it was read", size(), now.size);
-  if (now.size != size() || now.modified != stamp_.modified)
-    throw data_error("the file changed while it was read");
+  if (now.size != size() || now.modified != stamp_.modified) throw changed_while_read();
 }
 
 }  // namespace feedmill

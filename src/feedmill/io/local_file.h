@@ -11,7 +11,8 @@ namespace feedmill {
 /// The error of the system call that has just failed to "open" or "read" a file.
 Error file_error(std::string_view action);
 
-/// Throws std::system_error if that errno says that the host is out of descriptors or memory.
+/// Throws std::system_error if that errno says that the host is out of descriptors, ports or
+/// memory.
 void throw_if_exhausted(int code, std::string_view what_was_opened);
 
 /// What tells any change to a file.

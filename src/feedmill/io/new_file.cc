@@ -6,7 +6,7 @@
 #include <filesystem>
 #include <system_error>
 
-#include "feedmill/io/local_file.h"
+#include "feedmill/io/open_input.h"
 #include "feedmill/runtime/entropy.h"
 
 namespace feedmill {
@@ -52,7 +52,11 @@ void NewFile::put_in_place() {
 void NewFile::publish() {
   sync();
   put_in_place();
-  // The new name is the folder's content. Some file systems cannot sync a folder, and need not.
+  sync_folder();
+}
+
+void NewFile::sync_folder() const {
+  // Some file systems cannot sync a folder, and need not.
   const int folder =
       open(std::filesystem::path(temporary_path_).parent_path().c_str(), O_RDONLY | O_CLOEXEC);
   if (folder < 0) return;
@@ -67,10 +71,7 @@ void NewFile::check(bool succeeded, std::string_view action) const {
   if (code != ENOENT)
     throw std::system_error(code, std::generic_category(),
                             fmt::format("cannot {} {}", action, path_));
-  Error error = file_error(action);
-  error.add_context(path_);
-  error.set_path(path_);
-  throw error;
+  with_path(path_, [&] { throw file_error(action); });
 }
 
 }  // namespace feedmill

@@ -20,7 +20,9 @@ class NewFile {
   /// Puts the file in place of whatever the path named. Without `sync` first, a power cut may leave
   /// it damaged.
   void put_in_place();
-  /// Both, so that the file outlasts a power cut from now on.
+  /// Puts the names in its folder on the disk.
+  void sync_folder() const;
+  /// All three, so that the file outlasts a power cut from now on.
   void publish();
 
  private:

@@ -48,11 +48,7 @@ std::vector<std::string> matching_urls(const std::string& pattern,
 }
 
 std::string stamp_url(const std::string& url, const FileSystemPtr& file_system) {
-  const RemoteFile file = with_path(url, [&] {
-    return result_of_errand([=](const std::stop_token& stop) {
-      return RemoteRange({file_system_for(url, file_system), url}, 0, 1, stop).file();
-    });
-  });
+  const RemoteFile file = with_path(url, [&] { return probe_remote(url, file_system); });
   if (file.version.empty())
     throw data_error("the server tells no version of {}, so a cache cannot tell when it changes",
                      printable(url));

@@ -3,6 +3,7 @@
 #include <condition_variable>
 #include <deque>
 #include <mutex>
+#include <optional>
 
 #include "feedmill/io/io_threads.h"
 #include "feedmill/runtime/buffer.h"

@@ -216,14 +216,19 @@ Columns BlockFile::decode(int64_t block, const std::optional<std::set<std::strin
   const int64_t size = blocks_[block + 1].offset - blocks_[block].offset;
   const Buffer memory = Buffer::allocate(size);
   file_.read_at(blocks_[block].offset, {memory.data<char>(), static_cast<size_t>(size)});
-  std::string_view rest(memory.data<char>(), size);
-  if (util::Fingerprint64(rest.data(), rest.size()) != blocks_[block].checksum)
+  const std::string_view bytes(memory.data<char>(), size);
+  if (util::Fingerprint64(bytes.data(), bytes.size()) != blocks_[block].checksum)
     throw data_error("its checksum does not match");
-  check_limit(Limit::max_decompressed_bytes, content_size(rest), "its decompressed size");
+  const std::vector<ColumnFrame> frames = frames_in(bytes);
+  int64_t content_size = 0;
+  for (const ColumnFrame& frame : frames) content_size += frame.content_size;
+  check_limit(Limit::max_decompressed_bytes, content_size, "its decompressed size");
+  if (frames.size() != spec_.leaves().size())
+    throw data_error("it has {} frames for {} columns", frames.size(), spec_.leaves().size());
+  auto next = frames.begin();
   const auto read = [&](const ElementSpec& part, bool is_wanted) {
     return part.map([&](const Spec& spec) {
-      const std::string_view frame = rest.substr(0, frame_size(rest));
-      rest.remove_prefix(frame.size());
+      const ColumnFrame& frame = *next++;
       return is_wanted ? decode_column(frame, spec, first_row(block + 1) - first_row(block))
                        : Column(Kind::dense, {});
     });

@@ -1,8 +1,7 @@
 // The ops that turn whole strings into tensors and back.
 
 #include "feedmill/io/errand.h"
-#include "feedmill/io/open_input.h"
-#include "feedmill/io/records.h"
+#include "feedmill/io/whole_files.h"
 #include "feedmill/ops/checks.h"
 #include "feedmill/ops/effects.h"
 #include "feedmill/ops/op.h"
@@ -93,23 +92,6 @@ Tree decode_raw(const Call& call) {
   for (size_t at = 0; !call.op.get<bool>("little_endian") && at < out.size(); at += width)
     std::ranges::reverse(out.subspan(at, width));
   return tree;
-}
-
-Array read_files(const Array& paths, int64_t max_bytes, const std::stop_token& stop) {
-  ArrayBuilder contents(DType::string, paths.size());
-  for (int64_t i = 0; i < paths.size(); ++i) {
-    const std::string path(paths.string_at(i));
-    with_path(path, [&] {
-      Input input = open_stored(path, {}, stop);
-      RecordReader reader(std::move(input.content), input.stamp.size);
-      do {
-        if (std::max(input.stamp.size, std::ssize(reader.held())) > max_bytes)
-          throw data_error("the file is longer than max_record_bytes, which is {}", max_bytes);
-      } while (reader.read_more());
-      contents.append_string(reader.held());
-    });
-  }
-  return contents.finish();
 }
 
 Columns read_file(const Call& call) {

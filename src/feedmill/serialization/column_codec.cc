@@ -104,14 +104,13 @@ class Encoder {
 
 class Decoder {
  public:
-  explicit Decoder(std::string_view frame) {
-    const int64_t size = content_size(frame);
+  explicit Decoder(const ColumnFrame& frame) {
     thread_local const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context(
         ZSTD_createDCtx(), ZSTD_freeDCtx);
     if (!context) throw std::bad_alloc();
-    rest_ = Buffer::allocate(size);
-    left_ = static_cast<int64_t>(checked(
-        ZSTD_decompressDCtx(context.get(), rest_.data(), size, frame.data(), frame.size())));
+    rest_ = Buffer::allocate(frame.content_size);
+    left_ = static_cast<int64_t>(checked(ZSTD_decompressDCtx(
+        context.get(), rest_.data(), frame.content_size, frame.bytes.data(), frame.bytes.size())));
   }
 
   DenseColumn part(DType dtype, int64_t rank, int64_t rows) {
@@ -206,24 +205,20 @@ void encode_column(const Column& column, std::string& out) {
   encoder.compress(out);
 }
 
-size_t frame_size(std::string_view bytes) {
-  return checked(ZSTD_findFrameCompressedSize(bytes.data(), bytes.size()));
-}
-
-int64_t content_size(std::string_view frames) {
+std::vector<ColumnFrame> frames_in(std::string_view bytes) {
   constexpr uint64_t kBestRatio = 1 << 15;  // Four bytes stand for a zstd block of 128 KiB at most.
-  int64_t total = 0;
-  while (!frames.empty()) {
-    const size_t stored = frame_size(frames);
-    const uint64_t size = ZSTD_getFrameContentSize(frames.data(), stored);
+  std::vector<ColumnFrame> frames;
+  while (!bytes.empty()) {
+    const size_t stored = checked(ZSTD_findFrameCompressedSize(bytes.data(), bytes.size()));
+    const uint64_t size = ZSTD_getFrameContentSize(bytes.data(), stored);
     if (size / kBestRatio > stored) throw data_error("a frame claims more bytes than it can hold");
-    total += static_cast<int64_t>(size);
-    frames.remove_prefix(stored);
+    frames.push_back({bytes.substr(0, stored), static_cast<int64_t>(size)});
+    bytes.remove_prefix(stored);
   }
-  return total;
+  return frames;
 }
 
-Column decode_column(std::string_view frame, const Spec& spec, int64_t rows) {
+Column decode_column(const ColumnFrame& frame, const Spec& spec, int64_t rows) {
   Decoder decoder(frame);
   const bool is_sparse = spec.kind == Kind::sparse;
   Column column(spec.kind,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "feedmill/tensor/column.h"
 
@@ -10,13 +11,15 @@ namespace feedmill {
 /// Appends the frame. Requires at least one row, and no variants.
 void encode_column(const Column& column, std::string& out);
 
-/// The length of the frame that `bytes` start with.
-size_t frame_size(std::string_view bytes);
+struct ColumnFrame {
+  std::string_view bytes;
+  int64_t content_size;  ///< As it claims.
+};
 
-/// The bytes that consecutive frames say they hold.
-int64_t content_size(std::string_view frames);
+/// Throws unless the bytes are whole frames.
+std::vector<ColumnFrame> frames_in(std::string_view bytes);
 
 /// Throws unless the frame holds that many valid rows of the spec, whose rank must be known.
-Column decode_column(std::string_view frame, const Spec& spec, int64_t rows);
+Column decode_column(const ColumnFrame& frame, const Spec& spec, int64_t rows);
 
 }  // namespace feedmill

@@ -2,8 +2,8 @@
 
 #include <farmhash.h>
 
+#include <atomic>
 #include <filesystem>
-#include <mutex>
 #include <protozero/pbf_reader.hpp>
 #include <protozero/pbf_writer.hpp>
 
@@ -106,7 +106,7 @@ std::optional<OffsetIndex> StoredIndex::load() const try {
       decode_offset_index(LocalFile(location_, {}).read_to_end(), subject_, file_size_);
   fs::last_write_time(location_, fs::file_time_type::clock::now(), ignored);
   return index;
-} catch (const Error&) {
+} catch (const std::exception&) {
   return std::nullopt;
 }
 

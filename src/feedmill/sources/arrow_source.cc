@@ -1,6 +1,7 @@
 #include "feedmill/engine/node.h"
 #include "feedmill/engine/piece_cursor.h"
 #include "feedmill/io/paths.h"
+#include "feedmill/runtime/host_fault.h"
 #include "feedmill/sources/arrow_rows.h"
 #include "feedmill/sources/from_arrow.h"
 
@@ -78,7 +79,8 @@ class PartReader {
  private:
   Piece give_up() {
     place_.has_failed = 1;
-    return {.place = place_, .error = std::current_exception()};
+    const std::exception_ptr error = std::current_exception();
+    return {.place = place_, .error = error, .is_interrupted = is_hosts_fault(error)};
   }
 
   std::shared_ptr<const Source> source_;

@@ -148,8 +148,7 @@ class Gatherer {
     if (const auto found = open_.find(number); found != open_.end()) return found->second;
     lock.unlock();
     auto file = std::make_shared<const LocalFile>(files_->paths[number], std::stop_token());
-    if (file->stamp() != indexed_->files[number]->stamp)
-      throw data_error("the file changed while it was read");
+    if (file->stamp() != indexed_->files[number]->stamp) throw changed_while_read();
     lock.lock();
     if (open_.size() < kMostOpen) open_.emplace(number, file);
     return file;

@@ -39,7 +39,7 @@ IndexedFile index_file(const Files& files, int64_t number, Errand& errand) {
   try {
     file.emplace(path, *files.format, errand.stop.get_token());
     if (!file->is_plain(*files.format) || file->input.stamp != indexed.stamp)
-      throw data_error("the file changed while it was read");
+      throw changed_while_read();
     indexed.decoder = file->start.decoder;
     const StoredIndex stored(
         path,
@@ -59,6 +59,12 @@ IndexedFile index_file(const Files& files, int64_t number, Errand& errand) {
   return indexed;
 }
 
+bool is_plain(const Files& files, int64_t number, const std::stop_token& stop) try {
+  return open_input(files.paths[number], files.format->input, stop).compression.empty();
+} catch (const Error&) {  // Reading the files in order reports it.
+  return false;
+}
+
 int64_t count_up_to(const Files& files, int64_t enough, const std::stop_token& stop) {
   int64_t count = 0;
   for (size_t number = 0; number < files.paths.size() && count < enough; ++number) {
@@ -76,18 +82,26 @@ int64_t count_up_to(const Files& files, int64_t enough, const std::stop_token& s
 }  // namespace
 
 int64_t FileIndex::count(const Count::Question& question) {
-  if (!are_plain()) return kUnknownCardinality;
+  constexpr int64_t kSampledFiles = 8;
+  if (!are_plain(std::ssize(files_->paths) / kSampledFiles + 1)) return kUnknownCardinality;
   if (question.enough == 0) return question.assumed_rest;
-  if (question.enough != kNoLimit) {
-    const int64_t count = result_of_errand([files = files_, question](const std::stop_token& stop) {
-      return count_up_to(*files, question.enough, stop);
-    });
-    return count < question.enough ? count : question.enough + question.assumed_rest;
-  }
+  if (question.enough == kNoLimit) return count_all(question.is_strict);
+  if (!are_plain(1)) return kUnknownCardinality;
+  const int64_t count = result_of_errand([files = files_, question](const std::stop_token& stop) {
+    return count_up_to(*files, question.enough, stop);
+  });
+  return count < question.enough ? count : question.enough + question.assumed_rest;
+}
+
+int64_t FileIndex::count_all(bool is_strict) {
   const auto indexed = refreshed();
   for (const auto& file : indexed->files) {
-    if (file->damage && question.is_strict) throw Error(*file->damage);
+    if (!file->damage) continue;
+    if (!are_plain(1)) return kUnknownCardinality;  // A compressed file has no index either.
+    if (is_strict) throw Error(*file->damage);
   }
+  const std::lock_guard lock(mutex_);
+  plain_stride_ = 1;
   return indexed->first_elements.back();
 }
 
@@ -98,24 +112,19 @@ std::shared_ptr<const IndexedFiles> FileIndex::latest() {
   return refreshed();
 }
 
-bool FileIndex::are_plain() {
+bool FileIndex::are_plain(int64_t stride) {
   std::unique_lock lock(mutex_);
-  if (are_plain_) return *are_plain_;
+  if (!may_be_plain_ || plain_stride_ <= stride) return may_be_plain_;
   lock.unlock();
   const auto verdict = std::make_shared<std::atomic<bool>>(true);
-  run_errand(
-      "", 0, std::ssize(files_->paths), [verdict, files = files_](int64_t number, Errand& errand) {
-        try {
-          if (*verdict &&
-              !open_input(files->paths[number], files->format->input, errand.stop.get_token())
-                   .compression.empty())
-            *verdict = false;
-        } catch (const Error&) {  // Reading the files in order reports it.
-          *verdict = false;
-        }
-      });
+  run_errand("", 0, divide_rounding_up(std::ssize(files_->paths), stride),
+             [verdict, stride, files = files_](int64_t job, Errand& errand) {
+               if (*verdict && !is_plain(*files, job * stride, errand.stop.get_token()))
+                 *verdict = false;
+             });
   lock.lock();
-  return are_plain_.emplace(*verdict);
+  plain_stride_ = std::min(plain_stride_, stride);
+  return may_be_plain_ = may_be_plain_ && *verdict;
 }
 
 std::shared_ptr<const IndexedFiles> FileIndex::refreshed() {

@@ -24,7 +24,7 @@ struct IndexedFiles {
 };
 
 /// Indexes local files on first need, and again when they change. Safe from many threads.
-class FileIndex : public std::enable_shared_from_this<FileIndex> {
+class FileIndex {
  public:
   explicit FileIndex(std::shared_ptr<const Files> files) : files_(std::move(files)) {}
 
@@ -34,12 +34,15 @@ class FileIndex : public std::enable_shared_from_this<FileIndex> {
   std::shared_ptr<const IndexedFiles> latest();
 
  private:
-  bool are_plain();
+  int64_t count_all(bool is_strict);
+  /// Looks at every `stride`th file. A few spare most compressed datasets the try at an index.
+  bool are_plain(int64_t stride);
   std::shared_ptr<const IndexedFiles> refreshed();
 
   std::shared_ptr<const Files> files_;
   ForkSafeMutex mutex_;  // Never held while reading.
-  std::optional<bool> are_plain_;
+  bool may_be_plain_ = true;
+  int64_t plain_stride_ = kNoLimit;  // The least that has been looked at.
   std::shared_ptr<const IndexedFiles> latest_;
 };
 

@@ -87,13 +87,15 @@ void check_no_other_shards(const std::string& path, int64_t shards) {
 /// Shards cannot appear in one step. So that no reader takes some of them, or old and new ones, for
 /// the dataset, a note that is no TFRecord file stands in for the first until the others are there.
 void publish_together(const std::vector<NewFile*>& shards, const std::string& first_path) {
+  for (NewFile* shard : shards) shard->sync();
   if (shards.size() > 1) {
     NewFile note(first_path);
     note.write("Unfinished shards: write them again.\n");
     note.publish();
   }
   for (NewFile* shard : std::span(shards).subspan(1)) shard->put_in_place();
-  shards[0]->publish();
+  shards[0]->put_in_place();
+  shards[0]->sync_folder();
 }
 
 CursorPtr open_writing(const Pass& pass, const std::vector<std::string>& paths,
@@ -110,7 +112,7 @@ CursorPtr open_writing(const Pass& pass, const std::vector<std::string>& paths,
       file.append(*stretch++);
     if (!task.is_last) return nullptr;
     std::vector<NewFile*> whole_files;
-    for (CompressedFile& file : *files) whole_files.emplace_back(&file.finish())->sync();
+    for (CompressedFile& file : *files) whole_files.push_back(&file.finish());
     publish_together(whole_files, first_path);
     return nullptr;
   };
