@@ -18,6 +18,7 @@ env/bin/pip install -q "$wheel"
 [[ $(env/bin/pip freeze | sed 's/[ =].*//' | xargs) == "feedmill numpy" ]]
 [[ -z $(ldd env/lib/*/site-packages/feedmill/_core*.so | grep '=> /\(usr/\)\?lib' | grep -Ev 'lib(c|m|z|gcc_s|stdc\+\+)\.so') ]]
 ls env/lib/*/site-packages/feedmill/{py.typed,_core.pyi} >/dev/null
+ls env/lib/*/site-packages/feedmill-*.dist-info/licenses/{Apache-2.0,libssl,libtbb,nanobind} >/dev/null
 learns env/bin/python wordnet.py
 env/bin/feedmill head -n 1 wordnet.py
 
