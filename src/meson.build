@@ -194,6 +194,7 @@ sources = [
   'feedmill/serialization/features.cc',
   'feedmill/serialization/infer_features.cc',
   'feedmill/serialization/json_lines.cc',
+  'feedmill/serialization/json_numbers.cc',
   'feedmill/serialization/json_type.cc',
   'feedmill/serialization/libsvm.cc',
   'feedmill/serialization/offset_index.cc',

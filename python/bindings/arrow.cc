@@ -15,6 +15,8 @@
 namespace feedmill::python {
 namespace {
 
+constexpr const char* kSchemaCapsule = "arrow_schema";
+constexpr const char* kArrayCapsule = "arrow_array";
 constexpr const char* kStreamCapsule = "arrow_array_stream";
 
 template <class T>
@@ -29,12 +31,18 @@ std::shared_ptr<const T> kept_for_python(std::shared_ptr<const T> object) {
   return {released_with_gil(object), object.get()};
 }
 
+/// Moves the struct out of its capsule, which can be done once.
+template <class T>
+std::shared_ptr<const T> taken_from(nb::handle capsule, const char* name) {
+  T& source = in_capsule<T>(capsule, name);
+  if (source.release == nullptr) throw argument_error("the {} has been released", name);
+  return kept_for_python<T>(take_arrow(source));
+}
+
 ArrowBatch batch_of(nb::handle object) {
   const nb::object capsules = object.attr("__arrow_c_array__")();
-  return {
-      kept_for_python<ArrowSchema>(
-          take_arrow(in_capsule<ArrowSchema>(capsules[0], "arrow_schema"))),
-      kept_for_python<ArrowArray>(take_arrow(in_capsule<ArrowArray>(capsules[1], "arrow_array")))};
+  return {taken_from<ArrowSchema>(capsules[0], kSchemaCapsule),
+          taken_from<ArrowArray>(capsules[1], kArrayCapsule)};
 }
 
 /// Its reader must be called without the GIL.
@@ -87,6 +95,32 @@ Count count_by(const SharedObject& count) {
   });
 }
 
+/// The GIL, on a thread that may have it already. nanobind's guard aborts if Python exits
+/// meanwhile.
+class HeldGil {
+ public:
+  HeldGil() {
+    if (Py_IsInitialized() == 0) throw argument_error("Python is exiting");
+    park_on_exit([this] { outer_ = PyGILState_Ensure(); });
+  }
+  HeldGil(const HeldGil&) = delete;
+  HeldGil& operator=(const HeldGil&) = delete;
+  ~HeldGil() { PyGILState_Release(outer_); }
+
+ private:
+  PyGILState_STATE outer_{};
+};
+
+/// Takes the exception that is set, and raises it when the main thread next runs Python code.
+void raise_later() {
+  auto error = std::make_unique<nb::python_error>();
+  const auto raise = [](void* pointer) {
+    std::unique_ptr<nb::python_error>(static_cast<nb::python_error*>(pointer))->restore();
+    return -1;
+  };
+  if (Py_AddPendingCall(raise, error.get()) == 0) std::ignore = error.release();
+}
+
 /// Whoever reads the stream may or may not hold the GIL, and can only be given a message.
 std::optional<Element> next_for_arrow(Iterator& iterator) {
   while (true) {
@@ -94,14 +128,13 @@ std::optional<Element> next_for_arrow(Iterator& iterator) {
       Poll<Element> element = iterator.try_next();
       if (!element.is_pending()) return element ? std::optional(std::move(*element)) : std::nullopt;
     } catch (const PythonError& error) {
-      const nb::gil_scoped_acquire gil;
+      const HeldGil gil;
       throw data_error("{}", error.describe());
     }
     PyGILState_Check() != 0 ? without_gil([&] { iterator.wait(); }) : iterator.wait();
-    const nb::gil_scoped_acquire gil;
+    const HeldGil gil;
     if (PyErr_CheckSignals() == 0) continue;
-    PyErr_Clear();
-    PyErr_SetInterrupt();
+    raise_later();
     throw data_error("reading was interrupted");
   }
 }
@@ -143,9 +176,7 @@ void bind_arrow(nb::module_& module) {
          nb::object count, Any columns, Any defaults) {
         const nb::object capsule = schema.attr("__arrow_c_schema__")();
         return from_arrow(
-            {name,
-             kept_for_python<ArrowSchema>(
-                 take_arrow(in_capsule<ArrowSchema>(capsule, "arrow_schema"))),
+            {name, taken_from<ArrowSchema>(capsule, kSchemaCapsule),
              std::bind_front(open_part, share(std::move(open))), to_paths(files),
              remote.file_system, count.is_none() ? Count() : count_by(share(std::move(count)))},
             {to_features(columns), to_defaults(defaults)});

@@ -70,11 +70,7 @@ void bind_feature(nb::module_& module) {
               partitions.push_back({encoding, key, length});
             return io::RaggedFeature(dtype, value_key, partitions);
           })
-      .def("fields", fields_of)
-      .def("encode", [](const Feature& self) {
-        const std::string bytes = encode_features({{"", self}});
-        return nb::bytes(bytes.data(), bytes.size());
-      });
+      .def("fields", fields_of);
 }
 
 }  // namespace

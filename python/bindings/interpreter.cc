@@ -54,8 +54,6 @@ class ThreadState {
     });
   }
 
-  PyThreadState* get() const { return state_; }
-
  private:
   PyGILState_STATE outer_;
   PyThreadState* state_;
@@ -71,6 +69,11 @@ std::exception_ptr error_of(const std::function<void()>& body) {
 }
 
 }  // namespace
+
+bool holds_gil() {
+  const PyThreadState* own = PyGILState_GetThisThreadState();
+  return own != nullptr && own == _PyThreadState_UncheckedGet();
+}
 
 void watch_for_exit() {
   nb::module_::import_("atexit").attr("register")(
@@ -93,8 +96,9 @@ std::shared_ptr<const void> released_with_gil(std::shared_ptr<const void> object
 void with_gil(const std::function<void()>& body) {
   if (is_exiting()) throw argument_error("Python is exiting");
   park_on_exit([] {
-    thread_local const ThreadState state;
-    PyEval_RestoreThread(state.get());
+    // A thread of Python's own has a state, which Python deletes before this could.
+    if (PyGILState_GetThisThreadState() == nullptr) thread_local const ThreadState state;
+    PyEval_RestoreThread(PyGILState_GetThisThreadState());
     per_process<Graveyard>().clear();
   });
   const std::exception_ptr error = error_of(body);

@@ -12,6 +12,7 @@
 #include "feedmill/io/remote_stream.h"
 
 namespace feedmill::python {
+bool holds_gil();
 namespace {
 
 /// The bytes of a `bytes`, which it keeps alive.
@@ -81,7 +82,7 @@ class PythonFileSystem : public FileSystem {
 
 /// Lets other threads run while the main one waits, and shows that it does.
 void look_on(const Errand& errand, const std::function<bool()>& is_done) {
-  if (PyGILState_Check() == 0) {
+  if (!holds_gil()) {
     while (!is_done()) {
     }
     return;
@@ -128,10 +129,10 @@ void call_package(const std::function<void()>& calls) {
       if (!error.matches(package().data_error)) throw PythonError(error);
       throw Error(
           error.matches(package().missing_file_error) ? ErrorKind::missing_file : ErrorKind::data,
-          nb::str(error.value()).c_str());
+          nb::bytes(nb::str(error.value()).attr("encode")("utf-8", "backslashreplace")).c_str());
     }
   };
-  PyGILState_Check() != 0 && Py_IsInitialized() != 0 ? guarded() : with_gil(guarded);
+  holds_gil() && Py_IsInitialized() != 0 ? guarded() : with_gil(guarded);
 }
 
 void bind_remote(nb::module_& module) {

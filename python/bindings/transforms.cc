@@ -7,7 +7,36 @@
 
 #include "bindings.h"
 #include "elements.h"
-#include "feedmill/feedmill.h"
+#include "feedmill/transforms/assign.h"
+#include "feedmill/transforms/batch.h"
+#include "feedmill/transforms/bucketed_batch.h"
+#include "feedmill/transforms/cache.h"
+#include "feedmill/transforms/concatenate.h"
+#include "feedmill/transforms/distribute.h"
+#include "feedmill/transforms/edit_fields.h"
+#include "feedmill/transforms/enumerate.h"
+#include "feedmill/transforms/filter.h"
+#include "feedmill/transforms/ignore_errors.h"
+#include "feedmill/transforms/interleave.h"
+#include "feedmill/transforms/map.h"
+#include "feedmill/transforms/pack.h"
+#include "feedmill/transforms/padded_batch.h"
+#include "feedmill/transforms/prefetch.h"
+#include "feedmill/transforms/random_map.h"
+#include "feedmill/transforms/rebatch.h"
+#include "feedmill/transforms/rejection_resample.h"
+#include "feedmill/transforms/repeat.h"
+#include "feedmill/transforms/save.h"
+#include "feedmill/transforms/scan.h"
+#include "feedmill/transforms/shard.h"
+#include "feedmill/transforms/shuffle.h"
+#include "feedmill/transforms/skip.h"
+#include "feedmill/transforms/split.h"
+#include "feedmill/transforms/take.h"
+#include "feedmill/transforms/unbatch.h"
+#include "feedmill/transforms/unique.h"
+#include "feedmill/transforms/window.h"
+#include "feedmill/transforms/with_options.h"
 #include "nests.h"
 #include "user_code.h"
 
@@ -16,7 +45,6 @@ namespace {
 
 using Int = std::optional<int64_t>;
 using Ints = std::vector<int64_t>;
-using Names = std::vector<std::string>;
 
 /// Objects that may be None come in a tuple, since nanobind passes a bare None only on request.
 using Objects = nb::tuple;

@@ -21,7 +21,7 @@ from ._dataset import Dataset
 from ._errors import DataError
 from ._expr import element
 from ._iterator import Iterator
-from ._nests import leaves, map_leaves, paths
+from ._nests import keys_of_leaves, leaves, map_leaves
 from ._progress import readable_bytes, watching
 from ._ragged_tensor import RaggedTensor
 from ._sniffing import FORMATS, open_files
@@ -78,7 +78,7 @@ def inspect(arguments: argparse.Namespace) -> None:
             for number, (value, spec) in enumerate(zip(leaves(row), leaves(specs), strict=True)):
                 lengths[number].append(_length(value, spec))
     table = [["field", "kind", "dtype", "shape", "least", "median", "mean", "99%", "most"]]
-    for number, (path, spec) in enumerate(zip(leaves(paths(specs)), leaves(specs), strict=True)):
+    for number, (path, spec) in enumerate(zip(keys_of_leaves(specs), leaves(specs), strict=True)):
         sizes = [size for size in lengths[number] if size is not None]
         spread = (
             [*np.percentile(sizes, [0, 50]), np.mean(sizes), *np.percentile(sizes, [99, 100])]

@@ -16,15 +16,18 @@ class Feature:
     def _native(self) -> _core.Feature:
         raise NotImplementedError
 
+    def _encoded(self) -> bytes:
+        return _core.encode_features([("", self._native())])
+
     def __post_init__(self) -> None:
         self.dtype = normalize(self.dtype)
         self._native()
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Feature) and self._native().encode() == other._native().encode()
+        return isinstance(other, Feature) and self._encoded() == other._encoded()
 
     def __hash__(self) -> int:
-        return hash(self._native().encode())
+        return hash(self._encoded())
 
     def __repr__(self) -> str:
         arguments = []

@@ -31,5 +31,6 @@ def as_array(value: Any) -> Any:
     if hasattr(value, "__array__") or hasattr(value, "__array_interface__"):
         return np.asanyarray(value)
     if hasattr(value, "__dlpack__"):
-        return np.from_dlpack(value)
+        # NumPy may mark its view read-only, which would pass for values that cannot change.
+        return np.from_dlpack(value).copy()
     raise TypeError(f"a {type(value).__name__} cannot be made a tensor")

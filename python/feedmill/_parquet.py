@@ -22,7 +22,7 @@ _BATCH_ROWS = 1 << 16
 class _Files:
     def __init__(self, paths: list[bytes], remote: _core.Remote) -> None:
         self._parquet = optional("pyarrow.parquet", "arrow")
-        self._failures = OSError, optional("pyarrow", "arrow").ArrowException
+        self._arrow = optional("pyarrow", "arrow")
         self._paths = paths
         self._remote = remote
 
@@ -32,12 +32,17 @@ class _Files:
         is_remote = _core.is_url(self._paths[part])
         try:
             stamp = None if is_remote else _stamp(path)
-            with self._parquet.ParquetFile(
-                RemoteFile(path, self._remote) if is_remote else os.path.abspath(path),
-                pre_buffer=is_remote,
-                buffer_size=0 if is_remote else 1 << 20,
-                page_checksum_verification=True,
-            ) as file:
+            with (
+                RemoteFile(path, self._remote)
+                if is_remote
+                else self._arrow.OSFile(self._paths[part]) as source,
+                self._parquet.ParquetFile(
+                    source,
+                    pre_buffer=is_remote,
+                    buffer_size=0 if is_remote else 1 << 20,
+                    page_checksum_verification=True,
+                ) as file,
+            ):
                 yield file
             if not is_remote and _stamp(path) not in (stamp, None):
                 raise DataError("the file changed while it was read")
@@ -45,7 +50,7 @@ class _Files:
             raise
         except FileNotFoundError:
             raise MissingFileError("there is no such file") from None
-        except self._failures as error:
+        except (OSError, self._arrow.ArrowException) as error:
             if is_hosts_fault(error):
                 raise
             raise DataError(f"cannot read it as Parquet: {error}") from None

@@ -8,7 +8,7 @@ from typing import Any
 from . import _array_ops as arrays
 from ._core import to_int
 from ._expr import element
-from ._nests import map_leaves, paths
+from ._nests import keys_of_leaves, map_leaves
 from ._specs import RaggedTensorSpec, SparseTensorSpec
 
 
@@ -38,14 +38,17 @@ def _fixed(value: Any, spec: Any, name: str, size: int | None) -> Any:
 
 
 def static_shapes(specs: Any, max_values: int | Mapping[str, int]) -> Any:
-    def fixed(path: list[Any]) -> Any:
+    all_keys = iter(keys_of_leaves(specs))
+
+    def fixed(spec: Any) -> Any:
+        path: list[Any] = [*next(all_keys)]
         size = (
             max_values.get(path[-1] if path else "")
             if isinstance(max_values, Mapping)
             else max_values
         )
-        value, spec = (functools.reduce(operator.getitem, path, x) for x in (element, specs))
+        value = functools.reduce(operator.getitem, path, element)
         name = f"static_shapes: {'component ' + str(path) if path else 'the element'}"
         return _fixed(value, spec, name, None if size is None else to_int(size, "max_values"))
 
-    return map_leaves(fixed, paths(specs))
+    return map_leaves(fixed, specs)

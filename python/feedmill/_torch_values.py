@@ -37,8 +37,7 @@ def _tensor(value: Any) -> torch.Tensor:
     return torch.from_numpy(array)
 
 
-def from_sparse(value: SparseTensor, layout: str, move: Move = stay) -> Any:
-    choice(layout, SPARSE_LAYOUTS, "the layout")
+def _sparse(value: SparseTensor, layout: str, move: Move) -> Any:
     if layout == "coo":
         indices, values = move(_tensor(value.indices)).T, move(_tensor(value.values))
         return torch.sparse_coo_tensor(indices, values, value.shape, check_invariants=False)
@@ -47,7 +46,7 @@ def from_sparse(value: SparseTensor, layout: str, move: Move = stay) -> Any:
     rows, columns = value.indices.T
     steps = np.diff(rows)
     if np.any(steps < 0) or (layout == "csr" and np.any(np.diff(columns)[steps == 0] <= 0)):
-        return from_sparse(sparse.reorder(value), layout, move)
+        return _sparse(sparse.reorder(value), layout, move)
     splits = move(_tensor(np.searchsorted(rows, np.arange(value.shape[0] + 1))))
     if layout == "offsets":
         return Bags(move(_tensor(value.values)), splits[:-1])
@@ -55,8 +54,7 @@ def from_sparse(value: SparseTensor, layout: str, move: Move = stay) -> Any:
     return torch.sparse_csr_tensor(splits, *parts, value.shape, check_invariants=False)
 
 
-def from_ragged(value: RaggedTensor, layout: str, move: Move = stay) -> Any:
-    choice(layout, RAGGED_LAYOUTS, "the layout")
+def _ragged(value: RaggedTensor, layout: str, move: Move) -> Any:
     if value.ragged_rank != 1:
         raise ValueError(f"PyTorch has one ragged dimension, and the shape {value.shape} has more")
     values, splits = move(_tensor(value.values)), move(_tensor(value.row_splits))
@@ -65,12 +63,22 @@ def from_ragged(value: RaggedTensor, layout: str, move: Move = stay) -> Any:
     return torch.nested.nested_tensor_from_jagged(values, splits)
 
 
+def from_sparse(value: SparseTensor, layout: str) -> Any:
+    choice(layout, SPARSE_LAYOUTS, "the layout")
+    return _sparse(value, layout, stay)
+
+
+def from_ragged(value: RaggedTensor, layout: str) -> Any:
+    choice(layout, RAGGED_LAYOUTS, "the layout")
+    return _ragged(value, layout, stay)
+
+
 def from_value(value: Any, sparse_layout: str, ragged_layout: str, move: Move) -> Any:
-    """Values that hold strings stay as they are."""
+    """Requires known layouts. Values that hold strings stay as they are."""
     if not hasattr(value, "dtype") or value.dtype == np.dtype(object):
         return value
     if isinstance(value, SparseTensor):
-        return from_sparse(value, sparse_layout, move)
+        return _sparse(value, sparse_layout, move)
     if isinstance(value, RaggedTensor):
-        return from_ragged(value, ragged_layout, move)
+        return _ragged(value, ragged_layout, move)
     return move(_tensor(value))

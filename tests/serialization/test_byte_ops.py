@@ -47,3 +47,16 @@ def test_read_file(tmp_path):
         fm.io.read_file(tmp_path / "absent")
     with pytest.raises(ValueError, match="give cache a version"):
         dataset.cache(tmp_path / "cache")
+
+
+def test_each_packed_run_must_hold_whole_values():
+    scalar = b"\x08\x01\x12\x00"
+    assert fm.io.parse_tensor(scalar + b"\x2a\x00\x2a\x04\0\0\x80\x3f", "float32") == 1
+    with pytest.raises(fm.DataError, match="cut short"):
+        fm.io.parse_tensor(scalar + b"\x2a\x02\0\0\x2a\x02\x80\x3f", "float32")
+
+
+def test_a_tensor_that_could_not_be_read_back_is_not_serialized(tmp_path):
+    hole = np.memmap(tmp_path / "hole", "uint8", "w+", shape=1 << 32)
+    with pytest.raises(fm.DataError, match="less than 4 GiB"):
+        fm.io.serialize_tensor(hole)

@@ -1,5 +1,8 @@
 import decimal
+import errno
 import gc
+import os
+import types
 
 import feedmill as fm
 import numpy as np
@@ -9,6 +12,7 @@ import pyarrow.dataset
 import pyarrow.parquet as pq
 import pytest
 from files import assert_resumes, outcomes, rows, shared, written
+from processes import run_python
 
 WORDS = ["", "mill", "a word of more than twelve bytes", "é", "x"]
 LISTS = [[[1], [], [2, 3]], [], [[4]], [[], []], [[5, 6]]]
@@ -236,3 +240,69 @@ def test_parquet_errors_name_the_file_and_the_row(tmp_path):
         errors, ["missing", "Parquet", "expected int64", 'no column "n"'], strict=True
     ):
         assert cause in str(error)
+
+
+def test_a_parquet_path_need_not_be_utf8(tmp_path):
+    pq.write_table(pa.table({"n": [1]}), tmp_path / "a")
+    (tmp_path / "a").rename(tmp_path / os.fsdecode(b"\xff"))
+    assert rows(fm.ParquetDataset(tmp_path / "*")) == [{"n": 1}]
+
+
+def test_a_name_that_two_columns_have_is_refused():
+    table = pa.table([[1], [2], [3]], names=["a", "b", "a"])
+    with pytest.raises(fm.DataError, match='two columns are named "a"'):
+        fm.Dataset.from_arrow(table, ["b", "a"])
+    assert rows(fm.Dataset.from_arrow(table, ["b"])) == [{"b": 2}]
+
+
+def test_capsules_that_were_used_are_refused():
+    capsules = pa.array([1, 2]).__arrow_c_array__()
+    array = types.SimpleNamespace(__arrow_c_array__=lambda: capsules)
+    assert rows(fm.Dataset.from_arrow(array)) == [1, 2]
+    with pytest.raises(ValueError, match="has been released"):
+        fm.Dataset.from_arrow(array)
+
+
+def test_a_stream_that_lacks_memory_is_not_skipped():
+    def failing():
+        yield TABLE.to_batches()[0]
+        raise MemoryError("no room")
+
+    stream = pa.RecordBatchReader.from_batches(TABLE.schema, failing())
+    with pytest.raises(OSError, match="no room") as caught:
+        list(fm.Dataset.from_arrow(stream).ignore_errors())
+    assert caught.value.errno == errno.ENOMEM
+
+
+SLOW_STREAM = """
+    stream = fm.Dataset.counter().map(lambda n: time.sleep(0.001) or n).to_arrow(batch_size=1)
+"""
+
+
+def test_python_can_exit_while_a_thread_reads_to_arrow():
+    program = """
+    class SlowToGo:
+        def __del__(self, sleep=time.sleep):
+            sleep(0.3)
+
+    last = SlowToGo()
+    threading.Thread(target=stream.read_all, daemon=True).start()
+    time.sleep(0.2)
+    print("exits")
+    """
+    assert run_python(SLOW_STREAM + program) == "exits"
+
+
+def test_what_a_signal_handler_raises_gets_past_to_arrow():
+    program = """
+    signal.signal(signal.SIGALRM, lambda *_: sys.exit("the handler's"))
+    try:
+        try:
+            signal.setitimer(signal.ITIMER_REAL, 0.2)
+            stream.read_all()
+        finally:
+            time.sleep(0.01)
+    except SystemExit as error:
+        print(error)
+    """
+    assert run_python(SLOW_STREAM + program) == "the handler's"

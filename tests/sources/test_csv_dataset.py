@@ -273,3 +273,17 @@ def test_decode_csv_refuses_what_tensorflow_does(record):
         tf.io.decode_csv(record, [tf.constant([], tf.int32), [0]])
     with pytest.raises(fm.DataError):
         fm.io.decode_csv(record, [np.int32, [0]])
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+def test_fields_that_are_all_quoted_are_pythons(tmp_path, ending):
+    rng = random.Random(0)
+    table = [
+        [n, rng.random(), "".join(rng.choices('a," \r\n', k=rng.choice([0, 1, 3, 300])))]
+        for n in range(5000)
+    ]
+    text = io.StringIO()
+    csv.writer(text, quoting=csv.QUOTE_ALL, lineterminator=ending).writerows([[*"nxs"], *table])
+    columns = {"n": "int64", "x": "float64", "s": "string"}
+    dataset = fm.CsvDataset(written(tmp_path, text.getvalue()), columns)
+    assert [[*row.values()] for row in rows(dataset)] == table

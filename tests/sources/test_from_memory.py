@@ -1,3 +1,5 @@
+import types
+
 import feedmill as fm
 import numpy as np
 import pytest
@@ -63,3 +65,13 @@ def test_an_unknown_length_is_a_type_error_and_runs_nothing():
         len(fm.Dataset.from_generator(lambda: 1 / 0))
     with pytest.raises(TypeError, match="infinite"):
         len(fm.Dataset.range(1).repeat())
+
+
+def test_a_dlpack_tensor_is_a_snapshot():
+    array = np.arange(3)
+    tensor = types.SimpleNamespace(
+        __dlpack__=lambda **_: array.__dlpack__(), __dlpack_device__=array.__dlpack_device__
+    )
+    dataset = fm.Dataset.from_tensor_slices(tensor)
+    array[0] = 9
+    assert list(dataset) == [0, 1, 2]

@@ -108,3 +108,37 @@ def test_one_json_document_is_refused(tmp_path, indent):
 def test_nesting_has_a_limit(tmp_path):
     with pytest.raises(fm.DataError, match="the limit max_depth is 64"):
         fm.JsonLinesDataset(written(tmp_path, '{"a":' + "[" * 500 + "]" * 500 + "}"))
+
+
+@pytest.mark.parametrize("separators", [(", ", ": "), (",", ":")])
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\n\n"])
+def test_lines_of_numbers_are_pythons(tmp_path, separators, ending):
+    rng = random.Random(0)
+
+    def make():
+        real = round(rng.gauss(0, 1) * 10 ** rng.randrange(-9, 9), rng.randrange(20))
+        whole = rng.randrange(-(2**63), 2**63) >> rng.randrange(64)
+        return {"n": whole, "a key: 1 of more than 16 bytes": real, "x": rng.choice([0, 1.5])}
+
+    objects = [make() for _ in range(20_000)]
+    objects[9000] = dict(reversed(objects[9000].items()))
+    path = written(tmp_path, ending.join(json.dumps(x, separators=separators) for x in objects))
+    assert rows(fm.JsonLinesDataset(path)) == objects
+    assert list(fm.JsonLinesDataset(path).map(fm.col("x"))) == [x["x"] for x in objects]
+    chosen = rows(fm.JsonLinesDataset(path, ["x", "n"]))
+    assert [[*row.items()] for row in chosen] == [[("x", x["x"]), ("n", x["n"])] for x in objects]
+
+
+def test_lines_that_nearly_hold_numbers_are_pythons(tmp_path):
+    numbers = "0 -0 -0.0 01 -01 00.5 1. .5 -.5 +1 - 1e5 1.e5 1.00000000e 1E-400 0x1 1_0 1-1 nan inf"
+    texts = [f'{{"a": 1.5, "b": {number}}}' for number in [*numbers.split(), "", "1 ", "1 2"]]
+    texts += ['{"a": 1.5, "c": 2}', '{"a": 1.5} "b": 2}', '{"a": 1.5, "b": 2,', '{"a": 1, "b": 2}x']
+    for text in texts:
+        path = written(tmp_path, f'{{"a": 1.5, "b": 2.5}}\n{text}\n')
+        _, ours = outcomes(fm.JsonLinesDataset(path, {"a": "float64", "b": "float64"}))
+        try:
+            expected = float(json.loads(text)["b"])
+        except (ValueError, KeyError):
+            assert isinstance(ours, fm.DataError), text
+        else:
+            assert repr(float(ours["b"])) == repr(expected), text

@@ -91,4 +91,14 @@ TEST(Values, DLPackSharesWhatNothingElseSees) {
   EXPECT_EQ(fm::from_dlpack(managed), fm::Tensor::of<int32_t>({1, 4, 2, 5, 3, 6}, {3, 2}));
 }
 
+TEST(Values, DLPackTakesOffsetsNoStridesAndPinnedMemory) {
+  std::array<int32_t, 3> numbers = {1, 2, 3};
+  int64_t size = 2;
+  DLManagedTensor managed = {
+      {numbers.data(), {kDLROCMHost, 0}, 1, {kDLInt, 32, 1}, &size, nullptr, 4}, nullptr, nullptr};
+  EXPECT_EQ(fm::from_dlpack(&managed), fm::Tensor::of<int32_t>({2, 3}));
+  managed.dl_tensor.device.device_type = kDLROCM;
+  EXPECT_THAT([&] { fm::from_dlpack(&managed); }, FailsWith("not on the CPU"));
+}
+
 }  // namespace

@@ -10,11 +10,13 @@ namespace {
 
 using Form = ArrowFormat::Form;
 
-std::string name_in(const ArrowSchema& schema) { return schema.name != nullptr ? schema.name : ""; }
+std::string_view name_in(const ArrowSchema& schema) {
+  return schema.name != nullptr ? schema.name : "";
+}
 
 std::vector<std::string> field_names(const ArrowSchema& schema) {
   std::vector<std::string> names;
-  for (int64_t i = 0; i < schema.n_children; ++i) names.push_back(name_in(*schema.children[i]));
+  for (int64_t i = 0; i < schema.n_children; ++i) names.emplace_back(name_in(*schema.children[i]));
   return names;
 }
 
@@ -37,7 +39,10 @@ Nest<TableColumn> columns_in(const ArrowSchema& schema, const std::string& path,
       with_context("column " + quote(path), [&] { return ArrowFormat::of(schema); });
   if (format.form == Form::fields) {
     std::vector<Nest<TableColumn>::Field> fields;
-    for (const auto& [name, own] : columns_or_all(chosen, field_names(schema))) {
+    const std::vector<std::string> names = field_names(schema);
+    const std::multiset<std::string_view> stored(names.begin(), names.end());
+    for (const auto& [name, own] : columns_or_all(chosen, names)) {
+      if (stored.count(name) > 1) throw data_error("two columns are named {}", quote(name));
       const ArrowSchema& field = *schema.children[find_field(schema, name, std::ssize(fields))];
       fields.emplace_back(
           name, columns_in(field, depth == 0 ? name : fmt::format("{}.{}", path, name), dims, {},

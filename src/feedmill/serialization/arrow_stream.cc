@@ -12,8 +12,11 @@ std::shared_ptr<T> fetch(ArrowArrayStream& stream, int (*get)(ArrowArrayStream*,
   T result{};
   if (const int code = get(&stream, &result); code != 0) {
     const char* message = stream.get_last_error(&stream);
-    throw data_error("the Arrow stream failed: {}",
-                     message != nullptr ? message : std::generic_category().message(code));
+    const std::string text =
+        fmt::format("the Arrow stream failed: {}",
+                    message != nullptr ? message : std::generic_category().message(code));
+    if (code == ENOMEM) throw std::system_error(code, std::generic_category(), text);
+    throw data_error("{}", text);
   }
   return take_arrow(result);
 }

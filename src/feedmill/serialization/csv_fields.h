@@ -33,6 +33,8 @@ class FieldTable {
   /// than empty ones at its end.
   void fill(const Array& records, int64_t first);
 
+  /// That of the fields in `text()`, whose quotes may have been resolved already.
+  const CsvSyntax& syntax() const { return syntax_of_text_; }
   int64_t rows() const { return rows_; }
   const char* text() const { return text_.data(); }
   /// For each row, `stride()` apart: the place of the character before the field, and that after.
@@ -40,14 +42,18 @@ class FieldTable {
   int64_t stride() const { return width_ + 1; }
 
  private:
-  bool fill_without_quotes(const int64_t* starts);
+  // These are false unless each row has `width_` separators, of which the last is its terminator.
+  bool fill_from_separators(const int64_t* starts, const uint32_t* separators);
+  bool fill_without_quotes(const int64_t* starts, std::span<const uint32_t> marks);
 
   CsvSyntax syntax_;
+  CsvSyntax syntax_of_text_;
   int64_t width_;
   int64_t rows_ = 0;
   std::string_view text_;
   std::vector<uint32_t> marks_;
   std::vector<uint32_t> bounds_;
+  Buffer unquoted_text_;
 };
 
 }  // namespace feedmill

@@ -13,7 +13,6 @@ constexpr size_t kBytesToJudge = 1 << 16;
 
 struct Row {
   RecordPlace start;
-
   std::string_view text;
   std::vector<std::string> cells = {};  // None if it is malformed.
 
@@ -258,21 +257,19 @@ CsvHead find_csv_head(RecordReader& reader, char terminator, const CsvOptions& o
   if (reading.rows.empty()) return {reading.syntax, {}, from};
 
   const Row& first = reading.rows[reading.first];
+  std::vector<std::string_view> fields;
   with_context(fmt::format("line {}", first.start.line), [&] {
     if (options.header) expect_utf8_text(first.text);
+    fields = split_fields(first.text, reading.syntax);
     std::string scratch;
-    for (const std::string_view field : split_fields(first.text, reading.syntax))
-      unquoted(field, reading.syntax, scratch);
+    for (const std::string_view field : fields) unquoted(field, reading.syntax, scratch);
   });
   if (options.header && !reading.is_named && !options.skip_rows) check_header(reading);
   CsvHead head{reading.syntax, names_of(reading, options), first.start};
-  if (options.header)
-    head.data = after_lines(
-        reader, first.start,
-        1 + std::count(first.text.begin(), split_fields(first.text, reading.syntax).back().end(),
-                       terminator),
-        terminator);
-  const auto fields = split_fields(first.text, reading.syntax);
+  if (options.header) {
+    const int64_t lines = 1 + std::count(first.text.begin(), fields.back().end(), terminator);
+    head.data = after_lines(reader, first.start, lines, terminator);
+  }
   head.syntax.skips_spaces = fields.size() > 1 && std::all_of(fields.begin() + 1, fields.end(),
                                                               [](std::string_view field) {
                                                                 return field.starts_with(' ');

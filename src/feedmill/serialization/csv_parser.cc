@@ -1,8 +1,5 @@
 #include "feedmill/serialization/csv_parser.h"
 
-#include <boost/algorithm/string/replace.hpp>
-#include <cmath>
-
 #include "feedmill/ops/strings/numbers.h"
 #include "feedmill/ops/strings/utf8.h"
 #include "feedmill/tensor/array_builder.h"
@@ -12,10 +9,17 @@ namespace {
 
 /// With ASCII for the minus sign and the spaces of typesetters.
 std::string in_ascii(std::string_view text) {
+  using Pair = std::pair<std::string_view, std::string_view>;
   std::string plain(text);
-  for (const auto& [typeset, typed] : {std::pair("\u2212", "-"), std::pair("\u00a0", " "),
-                                       std::pair("\u202f", " "), std::pair("\u2009", " ")})
-    boost::replace_all(plain, typeset, typed);
+  for (const auto& [typeset, typed] :
+       {Pair("\u2212", "-"), Pair("\u00a0", " "), Pair("\u202f", " "), Pair("\u2009", " ")}) {
+    std::string replaced;
+    std::string_view rest = plain;
+    for (size_t at = 0; (at = rest.find(typeset)) != std::string_view::npos;
+         rest.remove_prefix(at + typeset.size()))
+      replaced.append(rest.substr(0, at)).append(typed);
+    plain = replaced.append(rest);
+  }
   return plain;
 }
 
@@ -89,7 +93,7 @@ class ColumnReader {
     for (int64_t row = 0; row < table.rows(); ++row, bounds += table.stride()) {
       std::string_view text(table.text() + (bounds[0] + 1), bounds[1] - bounds[0] - 1);
       if (*text.data() == '"' || *text.data() == ' ')
-        text = unquoted(text, dialect_.syntax, scratch_);
+        text = unquoted(text, table.syntax(), scratch_);
       if (may_be_missing && is_missing(text)) {
         nulls_.push_back(rows_ + row);
       } else if (text.data() == scratch_.data()) {
@@ -117,7 +121,7 @@ class ColumnReader {
       bool is_short = false;
       if constexpr (!std::is_same_v<T, bool>)
         is_short = reads_short_numbers && parse_short_number(text + begin, length, decimal, *out);
-      if (is_short || read_other({text + begin, length}, row, *out)) [[likely]]
+      if (is_short || read_other({text + begin, length}, table.syntax(), row, *out)) [[likely]]
         ++out;
     }
     values_.drop_last(end - out);
@@ -125,14 +129,15 @@ class ColumnReader {
 
   /// False if the value is missing.
   template <class T>
-  [[gnu::noinline]] bool read_other(std::string_view field, int64_t row, T& out) {
+  [[gnu::noinline]] bool read_other(std::string_view field, const CsvSyntax& syntax, int64_t row,
+                                    T& out) {
     if constexpr (!std::is_same_v<T, bool>) {
       if (const auto plain = reads_short_numbers_ && !field.empty()
                                  ? parse_number<T>(field, dialect_.decimal)
                                  : std::nullopt)
         return out = *plain, true;
     }
-    const std::string_view text = stripped(unquoted(field, dialect_.syntax, scratch_));
+    const std::string_view text = stripped(unquoted(field, syntax, scratch_));
     if (is_missing(text)) return nulls_.push_back(rows_ + row), false;
     if (const std::optional<T> number = parse_cell<T>(text, dialect_)) return out = *number, true;
     const bool has_other_decimal =

@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "feedmill/runtime/error.h"
+#include "feedmill/serialization/wire.h"
 
 namespace feedmill {
 
@@ -30,13 +31,5 @@ struct Envelope {
     return data_error("{} is damaged: {}", subject, cause);
   }
 };
-
-/// The keys of protobuf fields, as protozero's `tag_and_type` gives them. It asserts on a wrong
-/// wire type, so readers compare whole keys.
-namespace wire {
-constexpr uint32_t number(uint32_t field) { return field << 3; }
-constexpr uint32_t fixed64(uint32_t field) { return field << 3 | 1; }
-constexpr uint32_t nested(uint32_t field) { return field << 3 | 2; }
-}  // namespace wire
 
 }  // namespace feedmill

@@ -4,20 +4,10 @@
 
 #include "feedmill/io/marks.h"
 #include "feedmill/ops/random/hash.h"
+#include "feedmill/serialization/words.h"
 
 namespace feedmill::example {
 namespace {
-
-/// The first `count` bytes, up to 8, as a word. Reads eight all the same.
-uint64_t word_at(const char* bytes, size_t count) {
-  static constexpr std::array<uint64_t, 9> kMasks = {
-      0,           0xff,         0xffff,         0xffffff,
-      0xffffffff,  0xffffffffff, 0xffffffffffff, 0xffffffffffffff,
-      ~uint64_t{0}};
-  uint64_t word = 0;
-  std::memcpy(&word, bytes, sizeof(word));
-  return word & kMasks[std::min<size_t>(count, 8)];
-}
 
 [[gnu::always_inline]] inline uint64_t hash_of(std::string_view name, uint64_t multiplier) {
   uint64_t hash = word_at(name.data(), name.size()) * multiplier;
@@ -26,26 +16,32 @@ uint64_t word_at(const char* bytes, size_t count) {
   return hash;
 }
 
+/// The low seven bits of each byte, end to end. Requires that the high ones are 0.
+uint64_t squeezed(uint64_t bits) {
+  bits -= (bits & 0x7f007f007f007f00) >> 1;
+  bits -= ((bits & 0x3fff00003fff0000) >> 2) * 3;
+  return static_cast<uint32_t>(bits) | (bits >> 32) << 28;
+}
+
 [[gnu::always_inline]] inline uint64_t varint_at(const char* bytes, uint32_t size) {
-  uint64_t bits = word_at(bytes, size);
-  bits = (bits & 0x007f007f007f007f) | (bits & 0x7f007f007f007f00) >> 1;
-  bits = (bits & 0x00003fff00003fff) | (bits & 0x3fff00003fff0000) >> 2;
-  bits = (bits & 0x000000000fffffff) | (bits & 0x0fffffff00000000) >> 4;
-  if (size <= 8) return bits;
+  constexpr uint64_t kPayload = 0x7f7f7f7f7f7f7f7f;
+  if (size <= 8) [[likely]]
+    return squeezed(word_at(bytes, size) & kPayload);
   if (size > 10) throw malformed();
-  const uint64_t rest = word_at(bytes + 8, size - 8);
-  return bits | (rest & 0x7f) << 56 | (rest >> 8) << 63;
+  return squeezed(word_at(bytes, 8) & kPayload) | squeezed(word_at(bytes + 8, size - 8) & kPayload)
+                                                      << 56;
 }
 
 /// The varints of all lists, end to end. Turns the lists' `splits` from bytes into values.
 Array decode_varints(const Array& packed, std::span<int64_t> splits) {
   constexpr int64_t kStep = 2048;
+  constexpr size_t kCounted = 240;  // Few enough to be counted in vectors of bytes.
   const std::string_view bytes(packed.data<char>(), packed.size());
   int64_t total = 0;
-  for (size_t at = 0; at < bytes.size();
-       at += 240) {  // Few enough to be counted in vectors of bytes.
+  for (size_t at = 0; at < bytes.size(); at += kCounted) {
     uint8_t count = 0;
-    for (const char byte : bytes.substr(at, 240)) count += static_cast<int8_t>(byte) >= 0 ? 1 : 0;
+    for (const char byte : bytes.substr(at, kCounted))
+      count += static_cast<int8_t>(byte) >= 0 ? 1 : 0;
     total += count;
   }
   Array values = Array::allocate(DType::int64, total);
@@ -73,37 +69,41 @@ Array decode_varints(const Array& packed, std::span<int64_t> splits) {
 /// Gathers the lists of one key. Numbers stay packed until all are there.
 class Collector {
  public:
-  Collector(DType dtype, int64_t rows)
+  /// `is_present` has room for each record's flag.
+  Collector(Map map, DType dtype, Array is_present)
       : dtype_(dtype),
+        is_present_(std::move(is_present)),
         values_(dtype == DType::string ? dtype : DType::uint8,
-                dtype == DType::string ? rows : 4 * rows + 256),
-        splits_(DType::int64, rows + 1),
-        steps_(DType::int64),
-        is_present_(DType::boolean, rows) {
-    splits_.append_int64(0);
-    steps_.append_int64(0);
-  }
-
-  /// What stands for a value that a record lacks. For numbers that is an empty run, which then
-  /// needs no branch of its own.
-  std::string_view absent(Map map) const {
+                is_present_.size() * (dtype == DType::string ? 1 : 5) + 192),
+        splits_(DType::int64, is_present_.size() + 1) {
+    // For numbers it is an empty run, which then needs no branch of its own.
     static constexpr std::array<char, 64> kEmpty = {0x12, 2, 0x0a, 0, 0x1a, 2, 0x0a, 0};
-    return {&kEmpty[dtype_ == DType::int64 ? 4 : 0],
-            map == Map::features && dtype_ != DType::string ? 4U : 0U};
+    absent_ = {&kEmpty[dtype == DType::int64 ? 4 : 0],
+               map == Map::features && dtype != DType::string ? 4U : 0U};
+    splits_.append_int64(0);
+    if (map == Map::feature_lists) steps_.emplace(DType::int64).append_int64(0);
   }
 
-  /// One Feature or FeatureList for each record.
-  void add(std::span<const std::string_view> found, Map map) {
-    const char* const absent = this->absent(map).data();
-    auto* is_present = is_present_.extend<bool>(std::ssize(found));
-    for (const std::string_view value : found) *is_present++ = value.data() != absent;
-    if (map == Map::features) return add_features(found);
-    std::vector<std::string_view> steps;
-    for (const std::string_view list : found) {
-      for_each_step(list, [&](std::string_view feature) { steps.push_back(feature); });
-      steps_.append_int64(splits_.size() - 1 + std::ssize(steps));
+  /// What stands for a value that a record lacks.
+  std::string_view absent() const { return absent_; }
+
+  /// One Feature or FeatureList for each record from `first` on. Leaves them all `absent()`.
+  void take(std::span<std::string_view> found, int64_t first) {
+    const char* const absent = absent_.data();
+    bool* is_present = is_present_.mutable_data<bool>() + first;
+    int64_t bytes = 0;
+    for (const std::string_view value : found) {
+      *is_present++ = value.data() != absent;
+      bytes += std::ssize(value);
     }
-    add_features(steps);
+    if (!steps_) return take_features(found, bytes);
+    std::vector<std::string_view> steps;
+    for (std::string_view& list : found) {
+      for_each_step(std::exchange(list, absent_),
+                    [&](std::string_view feature) { steps.push_back(feature); });
+      steps_->append_int64(splits_.size() - 1 + std::ssize(steps));
+    }
+    take_features(steps, bytes);
   }
 
   Lists finish() {
@@ -115,11 +115,14 @@ class Collector {
       values = {dtype_, values.size() / 4, values.items()};
       for (int64_t& split : bounds) split >>= 2;
     }
-    return {values, Axis::ragged(splits), Axis::ragged(steps_.finish()), is_present_.finish()};
+    return {std::move(values), Axis::ragged(std::move(splits)),
+            steps_ ? Axis::ragged(steps_->finish()) : Axis(), std::move(is_present_)};
   }
 
  private:
-  void add_features(std::span<const std::string_view> features) {
+  /// They have at most that many bytes.
+  void take_features(std::span<std::string_view> features, int64_t bytes) {
+    const std::string_view absent = absent_;
     constexpr size_t kShortCopy = 32;
     auto* split = splits_.extend<int64_t>(std::ssize(features));
     const uint32_t kind = wire::nested(list_field(dtype_));
@@ -129,7 +132,8 @@ class Collector {
       return feature.size() - 4 < 126 && word_at(feature.data(), 4) == expected;
     };
     if (dtype_ == DType::string) {
-      for (const std::string_view feature : features) {
+      for (std::string_view& place : features) {
+        const std::string_view feature = std::exchange(place, absent);
         if (is_one_run(feature)) {
           copy_with_slack(
               reinterpret_cast<const std::byte*>(feature.data() + 4), std::ssize(feature) - 4,
@@ -141,12 +145,11 @@ class Collector {
       }
       return;
     }
-    int64_t room = 0;
-    for (const std::string_view feature : features) room += std::ssize(feature);
-    char* out = values_.extend<char>(room);
+    char* out = values_.extend<char>(bytes);
     const char* const first = values_.data<char>();
     const bool has_floats = dtype_ == DType::float32;
-    for (const std::string_view feature : features) {
+    for (std::string_view& place : features) {
+      const std::string_view feature = std::exchange(place, absent);
       const size_t size = feature.size() - 4;
       if (is_one_run(feature) &&
           (has_floats ? size % 4 == 0 : static_cast<int8_t>(feature.back()) >= 0)) [[likely]] {
@@ -176,10 +179,11 @@ class Collector {
   }
 
   DType dtype_;
+  Array is_present_;
+  std::string_view absent_;
   ArrayBuilder values_;
   ArrayBuilder splits_;
-  ArrayBuilder steps_;
-  ArrayBuilder is_present_;
+  std::optional<ArrayBuilder> steps_;  // Only for feature lists.
 };
 
 }  // namespace
@@ -230,9 +234,16 @@ size_t ListReader::fill_table() {
 std::vector<Lists> ListReader::read(Array records, const std::vector<bool>& wanted) const {
   constexpr int64_t kTile = 44;
   if (records.character_buffer().is_borrowed()) records = records.copy();
+  const int64_t tile = std::min(kTile, records.size());
+  std::vector<std::string_view> found((keys_.size() + 1) * tile);
   std::vector<std::optional<Collector>> collectors(keys_.size());
-  for (size_t key = 0; key < keys_.size(); ++key) {
-    if (wanted[key]) collectors[key].emplace(keys_[key].dtype, records.size());
+  const Array flags =
+      Array::allocate(DType::boolean, std::ranges::count(wanted, true) * records.size());
+  for (size_t key = 0, used = 0; key < keys_.size(); ++key) {
+    if (!wanted[key]) continue;
+    const Array own = flags.slice(static_cast<int64_t>(used++) * records.size(), records.size());
+    std::fill_n(found.data() + key * tile, tile,
+                collectors[key].emplace(map_, keys_[key].dtype, own).absent());
   }
   const auto for_each_wanted = [&](const auto& visit) {
     size_t key = 0;
@@ -245,24 +256,21 @@ std::vector<Lists> ListReader::read(Array records, const std::vector<bool>& want
       throw;
     }
   };
-  const int64_t tile = std::min(kTile, records.size());
-  std::vector<std::string_view> found((keys_.size() + 1) * tile);
   const bool keeps_empty = map_ == Map::feature_lists;
   for (int64_t first = 0; first < records.size(); first += tile) {
     const int64_t count = std::min(tile, records.size() - first);
-    for_each_wanted(
-        [&](size_t key) { std::fill_n(&found[key * tile], count, collectors[key]->absent(map_)); });
     guarded([&] {
       for (int64_t row = 0; row < count; ++row) {
         for_each_entry(
             records.string_at(first + row), map_,
-            [&, out = found.data() + row](std::string_view name, std::string_view value) {
+            [ this, tile, keeps_empty, out = found.data() +
+              row ](std::string_view name, std::string_view value) __attribute__((always_inline)) {
               if (!value.empty() || keeps_empty) out[find(name) * tile] = value;
             });
       }
     });
     for_each_wanted([&](size_t key) {
-      collectors[key]->add(std::span(found).subspan(key * tile, count), map_);
+      collectors[key]->take(std::span(found).subspan(key * tile, count), first);
     });
   }
   std::vector<Lists> lists(keys_.size());

@@ -6,6 +6,7 @@ namespace feedmill::example {
 
 using protozero::pbf_reader;
 using protozero::pbf_wire_type;
+using wire::view_of;
 
 Entry take_entry(std::string_view& entries) {
   pbf_reader map(entries.data(), entries.size());

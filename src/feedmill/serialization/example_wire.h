@@ -2,12 +2,10 @@
 
 #include <cstring>
 #include <functional>
-#include <protozero/pbf_reader.hpp>
-#include <span>
 #include <string_view>
 
 #include "feedmill/runtime/error.h"
-#include "feedmill/serialization/envelope.h"
+#include "feedmill/serialization/wire.h"
 #include "feedmill/tensor/dtype.h"
 
 // The protobuf messages of tf.Example and tf.SequenceExample. Readers may look Buffer::kSlack bytes
@@ -24,11 +22,6 @@ constexpr uint32_t list_field(DType dtype) {
 }
 
 inline Error malformed() { return data_error("the record is no tf.Example or tf.SequenceExample"); }
-
-inline std::string_view view_of(protozero::pbf_reader& message) {
-  const protozero::data_view view = message.get_view();
-  return {view.data(), view.size()};
-}
 
 /// Calls `body`, and turns protozero's exceptions into ours.
 template <class Body>
@@ -59,7 +52,7 @@ void for_each_entry(std::string_view record, Map map, const Visit& visit) {
       message.skip();
       continue;
     }
-    const std::string_view entries = view_of(message);
+    const std::string_view entries = wire::view_of(message);
     const char* const end = entries.data() + entries.size();
     for (const char* at = entries.data(); at != end;) {
       // Most entries are short, so that each of their three lengths takes one byte.

@@ -1,13 +1,12 @@
 #include "feedmill/serialization/features.h"
 
-#include <protozero/pbf_reader.hpp>
 #include <protozero/pbf_writer.hpp>
 
 #include "feedmill/ops/checks.h"
 #include "feedmill/ops/literal.h"
 #include "feedmill/runtime/limits.h"
-#include "feedmill/serialization/envelope.h"
 #include "feedmill/serialization/tensor_proto.h"
+#include "feedmill/serialization/wire.h"
 
 namespace feedmill {
 namespace {
@@ -70,11 +69,7 @@ void write_feature(const std::string& name, const Feature& feature,
   message.add_enum(kForm, static_cast<int32_t>(feature.form));
   if (feature.dtype) message.add_string(kDType, std::string(name_of(*feature.dtype)));
   for (const int64_t size : feature.shape) message.add_int64(kDimension, size);
-  if (feature.default_value) {
-    ArrayBuilder proto(DType::string);
-    write_tensor_proto(DenseColumn::repeated(*feature.default_value, 1), 0, proto);
-    message.add_bytes(kDefault, std::string(proto.finish().string_at(0)));
-  }
+  if (feature.default_value) message.add_bytes(kDefault, to_tensor_proto(*feature.default_value));
   if (feature.allow_missing) message.add_bool(kAllowMissing, true);
   if (feature.already_sorted) message.add_bool(kAlreadySorted, true);
   if (!feature.value_key.empty()) message.add_bytes(kValueKey, feature.value_key);
@@ -94,11 +89,9 @@ Features::value_type read_feature(protozero::pbf_reader message) {
   const auto last_partition = [&]() -> Partition& {
     return feature.partitions.empty() ? throw damaged() : feature.partitions.back();
   };
-  const auto read_default = [&](const std::string& proto) -> Tensor {
-    ArrayBuilder values(feature.dtype && feature.dtype != DType::variant ? *feature.dtype
-                                                                         : throw damaged());
-    const Shape shape = read_tensor_proto(proto, values);
-    return {values.finish(), shape};
+  const auto read_default = [&](std::string_view proto) {
+    if (!feature.dtype || feature.dtype == DType::variant) throw damaged();
+    return from_tensor_proto(proto, *feature.dtype);
   };
   while (message.next()) {
     const uint32_t key = message.tag_and_type();
@@ -111,7 +104,7 @@ Features::value_type read_feature(protozero::pbf_reader message) {
     else if (key == number(kDimension))
       feature.shape.push_back(message.get_int64());
     else if (key == nested(kDefault))
-      feature.default_value = read_default(message.get_bytes());
+      feature.default_value = read_default(wire::view_of(message));
     else if (key == number(kAllowMissing))
       feature.allow_missing = message.get_uint64() != 0;
     else if (key == number(kAlreadySorted))

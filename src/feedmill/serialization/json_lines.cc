@@ -1,5 +1,6 @@
 #include "feedmill/serialization/json_lines.h"
 
+#include "feedmill/serialization/json_numbers.h"
 #include "feedmill/serialization/json_type.h"
 #include "feedmill/tensor/array_builder.h"
 
@@ -151,12 +152,36 @@ Nest<const TableColumn*> columns_of(const JsonType& type) {
   return Nest<const TableColumn*>::dict(std::move(fields));
 }
 
+/// Null unless the line holds nothing but numbers, and one for each of the root's columns.
+std::shared_ptr<const NumberLines> number_lines_like(std::string_view line, const JsonType& root) {
+  std::vector<NumberLines::Field> fields;
+  std::set<size_t> places;
+  try {
+    for (const auto [key, value] : parse_json_line(line)) {
+      if (!value.is_number()) return nullptr;
+      fields.emplace_back();
+      const auto place = root.places.find(key);
+      if (place == root.places.end()) continue;
+      const JsonType& type = root.children[place->second];
+      const bool is_number = type.dtype == DType::int64 || type.dtype == DType::float64;
+      if (!type.column || !is_number || !places.insert(place->second).second) return nullptr;
+      fields.back() = {&*type.column, type.dtype, place->second};
+    }
+  } catch (const Error&) {  // Reading the line reports it in its place.
+    return nullptr;
+  }
+  const bool has_all = places.size() == root.keys.size();
+  if (!has_all || std::ranges::count(line, ',') + 1 != std::ssize(fields)) return nullptr;
+  return std::make_shared<const NumberLines>(line, std::move(fields));
+}
+
 }  // namespace
 
 JsonParser::JsonParser(std::span<const std::string_view> sample, const Features& columns,
                        const Defaults& defaults)
     : root_(std::make_shared<JsonType>(infer_json_type(sample, columns, defaults))),
-      spec_(columns_of(*root_).map(std::mem_fn(&TableColumn::spec))) {}
+      spec_(columns_of(*root_).map(std::mem_fn(&TableColumn::spec))),
+      number_lines_(sample.empty() ? nullptr : number_lines_like(sample[0], *root_)) {}
 
 std::string JsonParser::describe() const {
   std::string text;
@@ -166,6 +191,10 @@ std::string JsonParser::describe() const {
 }
 
 Columns JsonParser::parse(const Array& records, char terminator, WantedFields wanted) const {
+  if (number_lines_ && records.size() > 0) {
+    if (auto columns = number_lines_->parse(records, terminator, wanted))
+      return {wanted_of(spec_.structure(), wanted), std::move(*columns)};
+  }
   Collector root(*root_, records.size(), wanted);
   for_each_json_line(records, terminator,
                      [&](simdjson::dom::object fields) { root.add_fields(fields); });

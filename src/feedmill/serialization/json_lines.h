@@ -7,6 +7,7 @@
 namespace feedmill {
 
 struct JsonType;
+class NumberLines;
 
 /// Safe from many threads.
 class JsonParser {
@@ -25,6 +26,7 @@ class JsonParser {
  private:
   std::shared_ptr<const JsonType> root_;
   ElementSpec spec_;
+  std::shared_ptr<const NumberLines> number_lines_;  // If the first line is of that kind.
 };
 
 }  // namespace feedmill

@@ -142,6 +142,7 @@ simdjson::dom::object parse_json_line(std::string_view line) {
 void for_each_json_line(const Array& records, char terminator,
                         const std::function<void(simdjson::dom::object)>& visit) {
   constexpr int64_t kTileBytes = 32 << 10;
+  constexpr int64_t kFewLines = 8;
   thread_local simdjson::dom::parser parser;
   const auto* const starts = records.data<int64_t>();
   const auto alone = [&](int64_t row) {
@@ -154,9 +155,9 @@ void for_each_json_line(const Array& records, char terminator,
         std::upper_bound(starts + row, starts + records.size() + 1, starts[row] + kTileBytes) -
         starts - 1;
     simdjson::dom::document_stream objects;
-    if (end > row && parser.parse_many(records.characters() + starts[row],
-                                       starts[end] - starts[row], 2 * kTileBytes)
-                             .get(objects) == simdjson::SUCCESS) {
+    if (end - row > kFewLines && parser.parse_many(records.characters() + starts[row],
+                                                   starts[end] - starts[row], 2 * kTileBytes)
+                                         .get(objects) == simdjson::SUCCESS) {
       auto next = objects.begin();
       for (simdjson::dom::object object;
            row < end && next != objects.end() &&

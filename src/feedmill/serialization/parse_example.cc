@@ -260,10 +260,8 @@ class Parser : public Opaque {
   Columns each_wanted(WantedFields wanted, const Make& make) const {
     Columns::Leaves columns;
     columns.reserve(fields_.size());
-
     for (size_t i = 0; i < fields_.size(); ++i) {
       if (!is_wanted(wanted, fields_[i].name)) continue;
-
       try {
         columns.push_back(make(fields_[i], i));
       } catch (Error& error) {

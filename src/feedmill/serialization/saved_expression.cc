@@ -1,7 +1,6 @@
 #include "feedmill/serialization/saved_expression.h"
 
 #include <map>
-#include <protozero/pbf_reader.hpp>
 #include <protozero/pbf_writer.hpp>
 
 #include "feedmill/io/local_file.h"
@@ -59,12 +58,10 @@ class Writer {
  private:
   static std::string tensor_message(const Tensor& tensor) {
     if (tensor.dtype() == DType::variant) throw type_error("a variant cannot be saved");
-    ArrayBuilder proto(DType::string);
-    write_tensor_proto(DenseColumn::repeated(tensor, 1), 0, proto);
     std::string bytes;
     pbf_writer message(bytes);
     message.add_string(kTensorDType, std::string(name_of(tensor.dtype())));
-    message.add_bytes(kProto, std::string(proto.finish().string_at(0)));
+    message.add_bytes(kProto, to_tensor_proto(tensor));
     return bytes;
   }
 
@@ -139,25 +136,23 @@ Error unknown_field() { return kEnvelope.damaged("it holds an unknown field"); }
 
 Tensor read_tensor(pbf_reader message) {
   std::string dtype;
-  protozero::data_view proto;
+  std::string_view proto;
   while (message.next()) {
     switch (message.tag_and_type()) {
       case nested(kTensorDType):
         dtype = message.get_string();
         break;
       case nested(kProto):
-        proto = message.get_view();
+        proto = wire::view_of(message);
         break;
       default:
         throw unknown_field();
     }
   }
   if (dtype_named(dtype) == DType::variant) throw kEnvelope.damaged("it holds a variant");
-  ArrayBuilder values(dtype_named(dtype));
-  const Shape shape = read_tensor_proto({proto.data(), proto.size()}, values);
-  if (std::cmp_greater(values.size(), proto.size()))
-    throw kEnvelope.damaged("a tensor leaves values out");
-  return {values.finish(), shape};
+  Tensor tensor = from_tensor_proto(proto, dtype_named(dtype));
+  if (tensor.size() > std::ssize(proto)) throw kEnvelope.damaged("a tensor leaves values out");
+  return tensor;
 }
 
 Vocabulary read_vocabulary(pbf_reader message) {

@@ -1,5 +1,3 @@
-#include <protozero/varint.hpp>
-
 #include "feedmill/ops/literal.h"
 #include "feedmill/ops/math/cast.h"
 #include "feedmill/ops/op.h"
@@ -10,6 +8,10 @@
 
 namespace feedmill {
 namespace {
+
+using wire::framed_size;
+using wire::nested;
+using wire::put_field;
 
 /// Where the lengths of a ragged value's axis go.
 std::string lengths_key(const std::string& key, int64_t axis) {
@@ -36,51 +38,37 @@ class EntryWriter {
       int64_t size = values_.dtype() == DType::float32 ? 4 * lists_.count(row) : 0;
       for (int64_t i = lists_.begin(row);
            i < lists_.begin(row + 1) && values_.dtype() != DType::float32; ++i) {
-        size += values_.dtype() == DType::int64
-                    ? protozero::length_of_varint(values_.data<uint64_t>()[i])
-                    : framed(std::ssize(values_.string_at(i)));
+        size += values_.dtype() == DType::int64 ? wire::varint_size(values_.data<int64_t>()[i])
+                                                : framed_size(std::ssize(values_.string_at(i)));
       }
       content_sizes_[row] = size;
     }
   }
 
   const std::string& key() const { return key_; }
-  int64_t size(int64_t row) const { return framed(entry_size(row)); }
+  int64_t size(int64_t row) const { return framed_size(entry_size(row)); }
 
   char* write(int64_t row, char* out) const {
-    out = put_head(put_head(out, 1, entry_size(row)), 1, std::ssize(key_));
-    out += key_.copy(out, key_.size());
-    out = put_head(put_head(out, 2, framed(list_size(row))), example::list_field(values_.dtype()),
-                   list_size(row));
-    if (list_size(row) != content_sizes_[row]) out = put_head(out, 1, content_sizes_[row]);
+    out = wire::put_bytes(put_field(out, nested(1), entry_size(row)), 1, key_);
+    out = put_field(out, nested(2), framed_size(list_size(row)));
+    out = put_field(out, nested(example::list_field(values_.dtype())), list_size(row));
+    if (list_size(row) != content_sizes_[row]) out = put_field(out, nested(1), content_sizes_[row]);
     if (values_.dtype() == DType::float32)
       return std::copy_n(values_.data<char>() + 4 * lists_.begin(row), content_sizes_[row], out);
     for (int64_t i = lists_.begin(row); i < lists_.begin(row + 1); ++i) {
-      if (values_.dtype() == DType::int64) {
-        out += protozero::add_varint_to_buffer(out, values_.data<uint64_t>()[i]);
-      } else {
-        out = std::ranges::copy(values_.string_at(i),
-                                put_head(out, 1, std::ssize(values_.string_at(i))))
-                  .out;
-      }
+      out = values_.dtype() == DType::int64 ? wire::put_varint(out, values_.data<int64_t>()[i])
+                                            : wire::put_bytes(out, 1, values_.string_at(i));
     }
     return out;
-  }
-
-  /// The size of a field that holds that many bytes.
-  static int64_t framed(int64_t size) { return 1 + protozero::length_of_varint(size) + size; }
-  static char* put_head(char* out, uint32_t field, int64_t size) {
-    *out = static_cast<char>(wire::nested(field));
-    return out + 1 + protozero::add_varint_to_buffer(out + 1, size);
   }
 
  private:
   int64_t list_size(int64_t row) const {
     const int64_t size = content_sizes_[row];
-    return values_.dtype() == DType::string || size == 0 ? size : framed(size);
+    return values_.dtype() == DType::string || size == 0 ? size : framed_size(size);
   }
   int64_t entry_size(int64_t row) const {
-    return framed(std::ssize(key_)) + framed(framed(list_size(row)));
+    return framed_size(std::ssize(key_)) + framed_size(framed_size(list_size(row)));
   }
 
   std::string key_;
@@ -148,14 +136,13 @@ Columns kernel(const Call& call) {
     for (int64_t row = 0; row < call.rows; ++row) sizes[row] += writer.size(row);
   }
   for (const int64_t size : sizes) {
-    if (EntryWriter::framed(size) >> 31 != 0)
+    if (framed_size(size) >> 31 != 0)
       throw data_error("the record would take {} bytes, and protobuf's limit is 2 GiB", size);
-    total += EntryWriter::framed(size);
+    total += framed_size(size);
   }
   ArrayBuilder records(DType::string, call.rows, total);
   for (int64_t row = 0; row < call.rows; ++row) {
-    char* out = EntryWriter::put_head(records.extend_string(EntryWriter::framed(sizes[row])), 1,
-                                      sizes[row]);
+    char* out = put_field(records.extend_string(framed_size(sizes[row])), nested(1), sizes[row]);
     for (const EntryWriter& writer : writers) out = writer.write(row, out);
   }
   return DenseColumn::scalars(records.finish());

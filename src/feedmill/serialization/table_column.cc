@@ -11,7 +11,6 @@ namespace {
 using Form = Feature::Form;
 
 Array converted(const Array& values, DType dtype) {
-  if (values.dtype() == dtype) return values;
   return convert(Tensor(values, {values.size()}), dtype).dense().values();
 }
 
@@ -121,7 +120,7 @@ Array TableColumn::with_defaults(const Array& values, const std::vector<int64_t>
 }
 
 Column TableColumn::operator()(Tree found, const std::vector<int64_t>& nulls) const try {
-  found.values = converted(found.values, dtype());
+  if (found.values.dtype() != dtype()) found.values = converted(found.values, dtype());
   if (found.rank() == 0 && makes_lists() && !fill_) {
     auto null = nulls.begin();
     found.axes.push_back(Axis::ragged(found.rows, [&](int64_t row) {
@@ -133,7 +132,8 @@ Column TableColumn::operator()(Tree found, const std::vector<int64_t>& nulls) co
       found.axes.push_back(Axis::uniform(found.rows, 1).as_ragged());
   }
   if (feature_.form == Form::var_len) return sparse_from_tree(found, /*keeps_zeros=*/true);
-  if (feature_.form != Form::fixed_len) return ragged_rows(found);
+  if (feature_.form != Form::fixed_len)
+    return found.rank() == 0 ? DenseColumn::scalars(std::move(found.values)) : ragged_rows(found);
   // Lists inside lists must have the shape's sizes too, and not only their product.
   for (int64_t axis = 1; axis < found.rank() && found.rank() == feature_.shape.rank(); ++axis) {
     check_same_sizes(found.axes[axis], Axis::uniform(found.nodes(axis), feature_.shape[axis]),

@@ -1,16 +1,19 @@
 #include "feedmill/serialization/tensor_proto.h"
 
 #include <algorithm>
-#include <protozero/pbf_reader.hpp>
-#include <protozero/varint.hpp>
 
 #include "feedmill/runtime/integers.h"
 #include "feedmill/runtime/limits.h"
+#include "feedmill/serialization/wire.h"
 
 namespace feedmill {
 namespace {
 
 using protozero::pbf_wire_type;
+using wire::nested;
+using wire::put_field;
+using wire::varint_size;
+using wire::view_of;
 
 constexpr uint32_t kDTypeField = 1;
 constexpr uint32_t kShapeField = 2;
@@ -48,21 +51,6 @@ constexpr std::array<WireDType, kDTypeCount> kWireDTypes = {{
 
 const WireDType& wire_dtype(DType dtype) { return kWireDTypes[static_cast<size_t>(dtype)]; }
 
-constexpr uint32_t key(uint32_t field, pbf_wire_type type) {
-  return protozero::tag_and_type(field, type);
-}
-
-int64_t varint_size(int64_t value) { return protozero::length_of_varint(value); }
-
-char* put_varint(char* out, int64_t value) {
-  return out + protozero::add_varint_to_buffer(out, value);
-}
-
-char* put_field(char* out, uint32_t field, pbf_wire_type type, int64_t value_or_length) {
-  *out = static_cast<char>(key(field, type));
-  return put_varint(out + 1, value_or_length);
-}
-
 /// The size of a Dim message. A size of 0 is the default, and is left out.
 int64_t dim_bytes(int64_t size) { return size == 0 ? 0 : 1 + varint_size(size); }
 
@@ -72,18 +60,16 @@ struct Header {
   std::string_view content;
 };
 
-std::string_view text_of(protozero::data_view view) { return {view.data(), view.size()}; }
-
 void read_shape(protozero::pbf_reader message, Shape& shape) {
   while (message.next()) {
-    if (message.tag_and_type() == key(kDimField, pbf_wire_type::length_delimited)) {
+    if (message.tag_and_type() == nested(kDimField)) {
       int64_t size = 0;
       for (auto dim = message.get_message(); dim.next(kSizeField, pbf_wire_type::varint);) {
         size = dim.get_int64();
       }
       shape.push_back(size);
       check_limit(Limit::max_rank, shape.rank(), "the rank");
-    } else if (message.tag_and_type() == key(kUnknownRankField, pbf_wire_type::varint)) {
+    } else if (message.tag_and_type() == wire::number(kUnknownRankField)) {
       if (message.get_uint64() != 0) throw data_error("the TensorProto has an unknown rank");
     } else {
       message.skip();
@@ -95,14 +81,14 @@ Header read_header(std::string_view proto) {
   Header header;
   for (protozero::pbf_reader message(proto.data(), proto.size()); message.next();) {
     switch (message.tag_and_type()) {
-      case key(kDTypeField, pbf_wire_type::varint):
+      case wire::number(kDTypeField):
         header.dtype_number = message.get_uint64();
         break;
-      case key(kShapeField, pbf_wire_type::length_delimited):
+      case nested(kShapeField):
         read_shape(message.get_message(), header.shape);
         break;
-      case key(kContentField, pbf_wire_type::length_delimited):
-        header.content = text_of(message.get_view());
+      case nested(kContentField):
+        header.content = view_of(message);
         break;
       default:
         message.skip();
@@ -113,8 +99,9 @@ Header read_header(std::string_view proto) {
 
 void check_dtype(uint64_t number, DType expected) {
   if (number == wire_dtype(expected).number) return;
-  const auto* found = std::find_if(kWireDTypes.begin(), kWireDTypes.end(),
-                                   [&](const WireDType& wire) { return wire.number == number; });
+  const auto* found =
+      std::find_if(kWireDTypes.begin(), kWireDTypes.end(),
+                   [&](const WireDType& stored) { return stored.number == number; });
   if (found == kWireDTypes.end()) {
     throw data_error("the bytes are not a TensorProto of {}: their dtype is number {}",
                      name_of(expected), number);
@@ -154,29 +141,32 @@ void read_content(const Header& header, int64_t count, ArrayBuilder& values) {
 
 /// The values in a typed field such as `float_val`, packed or not.
 Array read_listed_values(std::string_view proto, DType dtype) {
-  const WireDType& wire = wire_dtype(dtype);
+  const WireDType& stored = wire_dtype(dtype);
   ArrayBuilder strings(DType::string);
   std::string bytes;
   const auto append = [&](uint64_t bits, int64_t size) {
     if (dtype == DType::boolean) bits = bits != 0 ? 1 : 0;
     bytes.append(reinterpret_cast<const char*>(&bits), size);
   };
-  for (protozero::pbf_reader message(proto.data(), proto.size()); message.next(wire.field);) {
+  for (protozero::pbf_reader message(proto.data(), proto.size()); message.next(stored.field);) {
     const bool packed = message.wire_type() == pbf_wire_type::length_delimited;
-    if (!packed && message.wire_type() != wire.encoding) {
-      throw data_error("field {} of the TensorProto has the wrong wire type", wire.field);
+    if (!packed && message.wire_type() != stored.encoding) {
+      throw data_error("field {} of the TensorProto has the wrong wire type", stored.field);
     }
     if (dtype == DType::string) {
-      strings.append_string(text_of(message.get_view()));
-    } else if (packed && wire.encoding == pbf_wire_type::varint) {
+      strings.append_string(view_of(message));
+    } else if (packed && stored.encoding == pbf_wire_type::varint) {
       for (const uint64_t bits : message.get_packed_uint64()) append(bits, item_size(dtype));
     } else if (packed) {
-      bytes += text_of(message.get_view());
-    } else if (wire.encoding == pbf_wire_type::varint) {
+      const std::string_view run = view_of(message);
+      if (run.size() % (stored.encoding == pbf_wire_type::fixed32 ? 4 : 8) != 0)
+        throw protozero::end_of_buffer_exception();
+      bytes += run;
+    } else if (stored.encoding == pbf_wire_type::varint) {
       append(message.get_uint64(), item_size(dtype));
     } else {
-      wire.encoding == pbf_wire_type::fixed32 ? append(message.get_fixed32(), 4)
-                                              : append(message.get_fixed64(), 8);
+      stored.encoding == pbf_wire_type::fixed32 ? append(message.get_fixed32(), 4)
+                                                : append(message.get_fixed64(), 8);
     }
   }
   if (dtype == DType::string) return strings.finish();
@@ -230,6 +220,9 @@ void write_tensor_proto(const DenseColumn& column, int64_t row, ArrayBuilder& st
     payload = {values.data<char>() + begin * size, values.data<char>() + end * size};
   }
   content_bytes += std::ssize(payload);
+  if (content_bytes >> 32 != 0)  // protozero would read only the low bits of its length.
+    throw data_error("the tensor takes {} bytes, and a TensorProto holds less than 4 GiB",
+                     content_bytes);
 
   const bool lists = has_lengths && encoding == StringEncoding::listed;
   const int64_t content_field = lists                ? end - begin
@@ -237,23 +230,19 @@ void write_tensor_proto(const DenseColumn& column, int64_t row, ArrayBuilder& st
                                                      : 1 + varint_size(content_bytes);
   char* out = strings.extend_string(3 + varint_size(shape_bytes) + shape_bytes + content_field +
                                     content_bytes);
-  out = put_field(out, kDTypeField, pbf_wire_type::varint, wire_dtype(values.dtype()).number);
-  out = put_field(out, kShapeField, pbf_wire_type::length_delimited, shape_bytes);
+  out = put_field(out, wire::number(kDTypeField), wire_dtype(values.dtype()).number);
+  out = put_field(out, nested(kShapeField), shape_bytes);
   for (int64_t axis = 0; axis < layout.rank(); ++axis) {
     const int64_t size = layout.dim(row, axis);
-    out = put_field(out, kDimField, pbf_wire_type::length_delimited, dim_bytes(size));
-    if (size != 0) out = put_field(out, kSizeField, pbf_wire_type::varint, size);
+    out = put_field(out, nested(kDimField), dim_bytes(size));
+    if (size != 0) out = put_field(out, wire::number(kSizeField), size);
   }
-  for (int64_t i = begin; lists && i < end; ++i) {
-    const std::string_view text = values.string_at(i);
-    out = put_field(out, wire_dtype(DType::string).field, pbf_wire_type::length_delimited,
-                    std::ssize(text));
-    out += text.copy(out, text.size());
-  }
+  for (int64_t i = begin; lists && i < end; ++i)
+    out = wire::put_bytes(out, wire_dtype(DType::string).field, values.string_at(i));
   if (lists || content_bytes == 0) return;
-  out = put_field(out, kContentField, pbf_wire_type::length_delimited, content_bytes);
+  out = put_field(out, nested(kContentField), content_bytes);
   for (int64_t i = begin; has_lengths && i < end; ++i) {
-    out = put_varint(out, std::ssize(values.string_at(i)));
+    out = wire::put_varint(out, std::ssize(values.string_at(i)));
   }
   payload.copy(out, payload.size());
 }
@@ -274,6 +263,18 @@ Shape read_tensor_proto(std::string_view proto, ArrayBuilder& values) {
   } catch (const protozero::exception& error) {
     throw data_error("the bytes {} are not a TensorProto: {}", quote(proto, 16), error.what());
   }
+}
+
+std::string to_tensor_proto(const Tensor& tensor) {
+  ArrayBuilder proto(DType::string);
+  write_tensor_proto(DenseColumn::repeated(tensor, 1), 0, proto);
+  return std::string(proto.finish().string_at(0));
+}
+
+Tensor from_tensor_proto(std::string_view proto, DType dtype) {
+  ArrayBuilder values(dtype);
+  const Shape shape = read_tensor_proto(proto, values);
+  return {values.finish(), shape};
 }
 
 }  // namespace feedmill

@@ -19,4 +19,8 @@ void write_tensor_proto(const DenseColumn& column, int64_t row, ArrayBuilder& st
 /// Appends the values of a proto to `values`, whose dtype it must have, and returns its shape.
 Shape read_tensor_proto(std::string_view proto, ArrayBuilder& values);
 
+// The same for one tensor. Neither takes variants.
+std::string to_tensor_proto(const Tensor& tensor);
+Tensor from_tensor_proto(std::string_view proto, DType dtype);
+
 }  // namespace feedmill

@@ -67,7 +67,8 @@ Tensor from_dlpack(DLManagedTensor* managed) {
     if (self->deleter != nullptr) self->deleter(self);
   });
   const DLTensor& given = managed->dl_tensor;
-  if (given.device.device_type != kDLCPU && given.device.device_type != kDLCUDAHost)
+  const DLDeviceType device = given.device.device_type;
+  if (device != kDLCPU && device != kDLCUDAHost && device != kDLROCMHost)
     throw argument_error("from_dlpack: the tensor is not on the CPU");
   const DType dtype = dtype_for(given.dtype);
   const Shape shape(Dims(given.shape, given.ndim));
