@@ -1,0 +1,14 @@
+"""Prints one module's rates as JSON: python -m peer_forms MODULE DIR SECONDS WORKLOAD ..."""
+
+import importlib
+import json
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from workloads import Form, rows_per_second
+
+module, data, seconds, *workloads = sys.argv[1:]
+form: Callable[[str, Path], Form] = importlib.import_module(f"peer_forms.{module}").form
+rates = {name: rows_per_second(*form(name, Path(data)), float(seconds)) for name in workloads}
+print(json.dumps(rates))
