@@ -28,8 +28,8 @@ bool try_to_assign(nb::handle object, Value& value);
 struct Receiver {
   bool owns_memory = false;  ///< Nothing else can see the values, even if their buffer is shared.
   bool is_callable = false;  ///< Its strings refuse to be compared with a str.
-  bool takes_frozen =
-      false;  ///< Values in a read-only array of its own come back as a read-only view.
+  /// Values in a read-only array of its own come back as a read-only view.
+  bool takes_frozen = false;
 };
 
 inline constexpr int64_t kSmallAllocation = 16 * 1024;

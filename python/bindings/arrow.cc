@@ -131,7 +131,7 @@ std::optional<Element> next_for_arrow(Iterator& iterator) {
       const HeldGil gil;
       throw data_error("{}", error.describe());
     }
-    PyGILState_Check() != 0 ? without_gil([&] { iterator.wait(); }) : iterator.wait();
+    holds_gil() ? without_gil([&] { iterator.wait(); }) : iterator.wait();
     const HeldGil gil;
     if (PyErr_CheckSignals() == 0) continue;
     raise_later();

@@ -71,7 +71,7 @@ std::exception_ptr error_of(const std::function<void()>& body) {
 }  // namespace
 
 bool holds_gil() {
-  const PyThreadState* own = PyGILState_GetThisThreadState();
+  const PyThreadState* own = is_exiting() ? nullptr : PyGILState_GetThisThreadState();
   return own != nullptr && own == _PyThreadState_UncheckedGet();
 }
 

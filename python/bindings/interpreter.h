@@ -32,6 +32,8 @@ std::shared_ptr<const void> released_with_gil(std::shared_ptr<const void> object
 /// is stuck can be left behind.
 inline constexpr std::chrono::milliseconds kPatience(50);
 
+/// False once Python exits. PyGILState_Check says yes to all once there is a subinterpreter.
+bool holds_gil();
 /// Runs `body` with the GIL, on a thread that does not hold it.
 void with_gil(const std::function<void()>& body);
 /// Runs `body` without the GIL, on a thread that holds it.

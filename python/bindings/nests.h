@@ -62,7 +62,8 @@ inline nb::object keys_of(const Structure& dict) {
                         recent.size()];
   if (known.keys.is_valid() && known.names == names) return known.keys;
   nb::list keys;
-  for (const std::string& name : names) keys.append(nb::str(name.data(), name.size()));
+  for (const std::string& name : names)
+    keys.append(checked(PyUnicode_FromStringAndSize(name.data(), std::ssize(name))));
   nb::tuple all(keys);
   known = {names, all};
   return all;

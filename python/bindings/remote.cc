@@ -12,7 +12,6 @@
 #include "feedmill/io/remote_stream.h"
 
 namespace feedmill::python {
-bool holds_gil();
 namespace {
 
 /// The bytes of a `bytes`, which it keeps alive.
@@ -87,7 +86,6 @@ void look_on(const Errand& errand, const std::function<bool()>& is_done) {
     }
     return;
   }
-
   nb::object progress;
   const auto finish = [&] {
     if (progress.is_valid()) progress.attr("close")();
@@ -132,7 +130,7 @@ void call_package(const std::function<void()>& calls) {
           nb::bytes(nb::str(error.value()).attr("encode")("utf-8", "backslashreplace")).c_str());
     }
   };
-  holds_gil() && Py_IsInitialized() != 0 ? guarded() : with_gil(guarded);
+  holds_gil() ? guarded() : with_gil(guarded);
 }
 
 void bind_remote(nb::module_& module) {

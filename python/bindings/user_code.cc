@@ -76,8 +76,7 @@ void assign_result(nb::handle object, const std::optional<ElementSpec>& declared
 
 /// The engine drops a generator inside the GIL, so its `finally` blocks run at once.
 void close_generator(PyObject* generator) {
-  if (PyGILState_Check() != 0 && Py_IsInitialized() != 0)
-    park_on_exit([=] { Py_DECREF(generator); });
+  if (holds_gil()) park_on_exit([=] { Py_DECREF(generator); });
 }
 
 }  // namespace

@@ -146,13 +146,13 @@ def test_a_shortage_does_not_shift_what_is_skipped(tmp_path, monkeypatch):
         pq.write_table(pa.table({"n": range(50)}), tmp_path / str(number))
     dataset = fm.ParquetDataset(tmp_path / "*").skip(200)
 
-    def fail_on_one(path, **options):
-        if path.endswith("/1"):
+    def fail_on_one(path):
+        if path.endswith(b"/1"):
             raise MemoryError
-        return parquet_file(path, **options)
+        return open_file(path)
 
-    parquet_file = pq.ParquetFile
-    monkeypatch.setattr(pq, "ParquetFile", fail_on_one)
+    open_file = pa.OSFile
+    monkeypatch.setattr(pa, "OSFile", fail_on_one)
     with pytest.raises(MemoryError):
         next(iter(dataset))
 
