@@ -24,9 +24,10 @@ class ZstdStream : public InputStream {
   explicit ZstdStream(StreamPtr compressed) : compressed_(std::move(compressed)) {
     if (!context_) throw std::bad_alloc();
     // By default, zstd refuses what `zstd --long=31` writes.
+    const ZSTD_bounds bounds = ZSTD_dParam_getBounds(ZSTD_d_windowLogMax);
     ZSTD_DCtx_setParameter(context_.get(), ZSTD_d_windowLogMax,
-                           std::min(std::ilogb(get_limit(Limit::max_decompressed_bytes)),
-                                    ZSTD_dParam_getBounds(ZSTD_d_windowLogMax).upperBound));
+                           std::clamp(std::ilogb(get_limit(Limit::max_decompressed_bytes)),
+                                      bounds.lowerBound, bounds.upperBound));
   }
 
   int64_t read(std::span<char> into) override {

@@ -57,7 +57,8 @@ class Arena {
     });
   }
 
-  void run_next() {
+  /// What oneTBB does with an exception from an enqueued task is undefined.
+  void run_next() noexcept {
     std::unique_lock lock(mutex_);
     has_jobs_.wait(lock, [&] { return !jobs_.empty(); });
     std::function<void()> job = std::move(jobs_.front());
