@@ -35,6 +35,17 @@ fm::Dataset counted_to(const fm::Element& count) { return fm::range(count.item<i
 /// Dicts with the sequences [0], [0, 1] and [0, 1, 2].
 fm::Dataset sequences() { return fm::range(1, 4) | fm::map({{"x", fm::arange(fm::element())}}); }
 
+TEST(Operators, CallablesMayGivePlainNumbers) {
+  const auto half = [](const fm::Element& x) { return x.item<int64_t>() / 2; };
+  const auto is_even = [](const fm::Element& x) { return x.item<int64_t>() % 2 == 0; };
+  const fm::Dataset evens = fm::range(2000) | fm::filter(is_even);
+  EXPECT_EQ(flatten(evens | fm::map(half)), numbers_below(1000));
+  const fm::Dataset floats =
+      evens | fm::map(half, {.output_signature = fm::Spec::dense(fm::DType::float32, {})});
+  EXPECT_EQ(flatten(floats | fm::map(fm::cast(fm::element(), fm::DType::int64))),
+            numbers_below(1000));
+}
+
 TEST(Operators, InterleaveTakesTurns) {
   EXPECT_THAT(
       flatten_with_restores(fm::range(1, 5) | fm::interleave(counted_to, {.cycle_length = 2})),

@@ -1,5 +1,7 @@
 #include "feedmill/engine/iterator.h"
 
+#include <oneapi/tbb/spin_mutex.h>
+
 #include "feedmill/engine/epochs.h"
 #include "feedmill/engine/node.h"
 #include "feedmill/engine/run.h"
@@ -146,7 +148,8 @@ class Iterator::Reader {
   const std::optional<std::chrono::milliseconds> patience_;
   const bool peeks_;
   const int64_t count_ = run_->dataset().count().at_hand();
-  std::mutex mutex_;
+  tbb::spin_mutex
+      mutex_;  // It is taken for each element, and a std::mutex would double their cost.
   std::unique_ptr<Window> window_;
   Block block_;
   int64_t row_ = 0;

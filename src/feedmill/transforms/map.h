@@ -22,6 +22,24 @@ struct InPlaceFunction {
   }
 };
 
+template <class Callable>
+concept NumberFunction = std::is_arithmetic_v<std::invoke_result_t<Callable, const Element&>>;
+
+/// Its numbers are literals, which take the dtype of the first or of `output_signature`.
+template <NumberFunction Callable>
+InPlaceFunction element_function_of(Callable callable) {
+  return {[callable = std::move(callable)](const Element& argument, Element& result) {
+    auto number = callable(argument);
+    const Array* last = result.is_none() ? nullptr : &result.leaves()[0].parts()[0].values();
+    if (last != nullptr && last->dtype() == dtype_of<decltype(number)>() &&
+        last->items().is_unique()) {
+      *last->items().data<decltype(number)>() = number;
+    } else {
+      result = Value::literal(Tensor::scalar(number));
+    }
+  }};
+}
+
 struct CallOptions {
   /// With 1, calls come one at a time and in order. Results are in order in any case.
   int64_t num_parallel_calls = 1;
@@ -46,5 +64,9 @@ inline Transform map(std::initializer_list<Nest<Expr>::Field> fields) {
 
 /// Replaces each element by the function's result. An exception takes the element's place.
 Transform map(ElementFunction function, const CallOptions& options = {});
+template <NumberFunction Callable>
+Transform map(Callable callable, const CallOptions& options = {}) {
+  return map(element_function_of(std::move(callable)), options);
+}
 
 }  // namespace feedmill

@@ -12,13 +12,11 @@ class RowFunction {
   /// The callable gives a number or an Element.
   template <std::invocable<const Element&> Callable>
   RowFunction(Callable callable, CallOptions options = {}) : options_(std::move(options)) {
-    function_ = [callable = std::move(callable)](const Element& element) -> Element {
-      if constexpr (std::is_arithmetic_v<decltype(callable(element))>) {
-        return Value::literal(Tensor::scalar(callable(element)));
-      } else {
-        return callable(element);
-      }
-    };
+    if constexpr (NumberFunction<Callable>) {
+      function_ = element_function_of(std::move(callable));
+    } else {
+      function_ = std::move(callable);
+    }
   }
 
   /// The helper of the operator `name` whose elements are tuples of an element and its result.
