@@ -67,6 +67,14 @@ TEST(Ops, ExpressionsHaveADepthLimitAndShareTheirNodes) {
   EXPECT_THAT(deepen, FailsWith("nest at most 1000 deep"));
 }
 
+TEST(OpsDeathTest, TheEnvironmentChoosesLesserVectorTargets) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");  // It starts this program anew.
+  setenv("FEEDMILL_CPU", "portable", 1);
+  EXPECT_EXIT(_exit((hwy::SupportedTargets() & (HWY_EMU128 - 1)) == 0 ? 0 : 1),
+              testing::ExitedWithCode(0), "");
+  unsetenv("FEEDMILL_CPU");
+}
+
 TEST(Ops, EveryVectorTargetOfThisCpuIsRight) {
   std::vector<float> numbers;
   for (int i = -99; i < 1000; ++i) numbers.push_back(static_cast<float>(i) / 100);

@@ -1,4 +1,5 @@
 import collections
+import os
 import threading
 import time
 
@@ -92,3 +93,58 @@ def test_assigned_fields_see_the_ones_before():
 def test_a_predicate_must_give_a_bool():
     with pytest.raises(TypeError, match=r"filter, element 0: .* scalar bool, not dense int64"):
         list(fm.Dataset.range(3).filter(lambda x: x % 2))
+
+
+@pytest.mark.parametrize("keep", [np.asarray, lambda row: row[1:], memoryview])
+def test_a_callable_may_keep_its_arguments(keep):
+    table, kept = np.arange(3000).reshape(-1, 3), []
+    list(fm.Dataset.from_tensor_slices(table).map(lambda row: kept.append(keep(row)) or 0))
+    assert [item.tolist() for item in kept] == [keep(row).tolist() for row in table]
+
+
+def test_what_a_callable_does_to_one_argument_leaves_the_next_alone():
+    def spoil(row):
+        seen = row.tolist()
+        if seen[0] % 3 == 0:
+            row.flags.writeable = False
+        else:
+            row.resize((2, 2 + seen[0] % 3), refcheck=False)
+        return seen
+
+    table = np.arange(400).reshape(-1, 4)
+    (batch,) = fm.Dataset.from_tensor_slices(table).map(spoil).batch(100)
+    assert batch.tolist() == table.tolist()
+
+
+@pytest.mark.parametrize(
+    "results",
+    [
+        [1, 2, 2**40, np.int64(4), np.array(5), 6],
+        [0.5, 1.5, 2, np.float64(3), 4.5],
+        [np.float32(1), np.float32(2), 3.0, np.array(4, "f4"), np.array(5, ">f4")],
+        [np.arange(2), np.arange(2, 4), np.arange(4)[::2], np.arange(3), [7], np.arange(5, 6)],
+        [np.complex128(1j), np.complex128(2j), np.complex128(3)],
+    ],
+)
+def test_results_may_change_their_form(results):
+    rows = fm.Dataset.range(50 * len(results)).map(lambda i: {"x": (results[i % len(results)],)})
+    assert [row["x"][0].tolist() for row in rows] == [np.array(x).tolist() for x in results] * 50
+
+
+def test_a_callable_may_return_one_array_each_time():
+    reused = np.zeros(2)
+    (batch,) = fm.Dataset.range(500).map(lambda i: reused.fill(i) or reused).batch(500)
+    assert batch.tolist() == [[i, i] for i in range(500)]
+
+
+def test_calls_that_wait_get_more_threads_than_there_are_cpus():
+    threads = set()
+
+    def wait(x):
+        threads.add(threading.get_ident())
+        time.sleep(0.005)
+        return x
+
+    count = 4 * os.cpu_count()
+    list(fm.Dataset.range(50 * count).map(wait, fm.AUTOTUNE).with_options(threads=count))
+    assert len(threads) > count // 2
