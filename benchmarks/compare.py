@@ -1,17 +1,55 @@
-"""Times Feedmill beside its peers in one run.
-
-Exits 1 if a workload misses its target, a multiple of the fastest peer's rate.
-"""
+"""Times the reference workloads beside their peers. Exits 1 if one misses its target."""
 
 import argparse
-import subprocess
+import os
 import sys
 import tempfile
 from pathlib import Path
+from typing import NamedTuple
 
+import chart
 import numpy as np
-from peers import WORKLOADS
-from workloads import PIPELINES, load_tokens, rows_per_second, sparse_matrix
+import page
+from peers import peer_rates, peer_versions
+from timing import cpp_seconds, rows_per_second
+from workloads import PIPELINES, load_tokens, sparse_matrix
+
+SECONDS = 1.0
+HEADLINES = {
+    "sparse_rows": "sparse rows: shuffle, `log1p`, batch",
+    "sparse_serialized": "sparse rows: serialize, shuffle, batch, deserialize",
+    "padded_tokens": "token ids: shuffle, add start and end, padded batch",
+    "clicks_tfrecord": "TFRecord: shuffle, parse 40 features, batch",
+    "clicks_csv": "CSV of 40 numbers: batch",
+    "text_lines": "text lines: shuffle, split, vocabulary, padded batch",
+    "dense_images": "images: shuffle, normalize, batch",
+}
+# A target is over the fastest of these. Over any other peer, it is 2x.
+TARGETS_PEERS = {"tf.data", "NumPy", "SciPy", "Polars"}
+
+
+class Result(NamedTuple):
+    """Rows a second."""
+
+    python: float
+    cpp: float
+    peers: dict[str, float]  # The fastest first.
+    target: float
+
+    @property
+    def fastest(self) -> str:
+        return next(iter(self.peers))
+
+    @property
+    def reference(self) -> str:
+        return next(name for name in self.peers if name in TARGETS_PEERS)
+
+    def over_reference(self, rate: float) -> str:
+        return page.lead(rate / self.peers[self.reference], self.target)
+
+    def is_met(self) -> bool:
+        least = max(self.target * self.peers[self.reference], 2 * self.peers[self.fastest])
+        return min(self.python, self.cpp) >= least
 
 
 def write_raw_arrays(data: Path, raw: Path) -> None:
@@ -24,31 +62,82 @@ def write_raw_arrays(data: Path, raw: Path) -> None:
         array.tofile(raw / name)
 
 
-def meets_target(name: str, data: Path, cpp: Path | None, raw: Path) -> bool:
-    """Prints Feedmill's rate, and its ratio to the fastest peer's."""
-    pipeline, target = PIPELINES[name]
-    forms = {peer: build for peer, build in WORKLOADS[name].items() if peer != "tfdata"}
-    peers = {peer: rows_per_second(*build(data)) for peer, build in forms.items()}
-    fastest = max(peers, key=peers.__getitem__)
-    rates = {"Python": rows_per_second(*pipeline(data))}
-    if cpp:
-        rates["C++"] = float(subprocess.check_output([cpp, name, data, raw]))
-    ours = ", ".join(f"{key} {r:,.0f} ({r / peers[fastest]:.1f}x)" for key, r in rates.items())
-    print(f"{name:18} {fastest} {peers[fastest]:,.0f} rows/s; {ours}; target {target}x", flush=True)
-    return min(rates.values()) >= target * peers[fastest]
+def measure(data: Path, program: Path, peers: dict[str, dict[str, float]]) -> dict[str, Result]:
+    results = {}
+    with tempfile.TemporaryDirectory(dir=data) as raw:
+        write_raw_arrays(data, Path(raw))
+        for name, (build, target) in PIPELINES.items():
+            workload = build(data)
+            results[name] = Result(
+                rows_per_second(workload.rows, workload.epoch, SECONDS),
+                workload.rows / cpp_seconds(program, [name], SECONDS, data, raw)[name],
+                dict(sorted(peers[name].items(), key=lambda item: -item[1])),
+                target,
+            )
+    return results
+
+
+def time_contenders(data: Path, usual: dict[str, Result]) -> dict[str, dict[str, float]]:
+    """Each workload's reference, and its two fastest peers on the usual inputs."""
+    chosen = {name: {r.reference, *list(r.peers)[:2]} for name, r in usual.items()}
+    rates: dict[str, dict[str, float]] = {name: {} for name in usual}
+    for peer in set().union(*chosen.values()):
+        names = [name for name in usual if peer in chosen[name]]
+        for name, by_peer in peer_rates(data, names, SECONDS, [peer]).items():
+            rates[name] |= by_peer
+    return rates
+
+
+def publish(results: dict[str, Result]) -> None:
+    versions = ", ".join(f"{name} {version}" for name, version in peer_versions().items())
+    page.publish("machine", f"{os.cpu_count()} CPUs ({page.cpu_model()}); {versions}.")
+    header = ["workload", "reference", "fastest peer", "from Python", "from C++"]
+    header += ["over the reference", "target", "over the fastest"]
+    rows = [
+        [
+            name,
+            *(f"{peer} {page.rate(r.peers[peer])}" for peer in (r.reference, r.fastest)),
+            *map(page.rate, (r.python, r.cpp)),
+            ", ".join(r.over_reference(rate) for rate in (r.python, r.cpp)),
+            f"{r.target}x",
+            ", ".join(page.lead(rate / r.peers[r.fastest]) for rate in (r.python, r.cpp)),
+        ]
+        for name, r in results.items()
+    ]
+    page.publish("workloads", page.table(header, rows, 3))
+    bars = {name: {"Feedmill": r.python} | r.peers for name, r in results.items()}
+    page.PAGE.with_suffix(".svg").write_text(chart.bars(bars))
+    rows = [
+        [text, page.rate(r.python), f"{page.rounded(r.python / r.peers[r.fastest])}x {r.fastest}"]
+        for text, r in ((text, results[name]) for name, text in HEADLINES.items())
+    ]
+    header = ["pipeline", "rows a second", "over the fastest peer"]
+    page.publish("headlines", page.table(header, rows), page.ROOT / "README.md")
+
+
+def publish_others(runs: dict[str, dict[str, Result]]) -> None:
+    def cell(r: Result) -> str:
+        own = min(r.python, r.cpp)
+        return f"{r.over_reference(own)}; {page.lead(own / r.peers[r.fastest])} {r.fastest}"
+
+    rows = [[name, *(cell(run[name]) for run in runs.values())] for name in PIPELINES]
+    page.publish("other inputs", page.table(["workload", *runs], rows, 1 + len(runs)))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("cpp", type=Path, help="the workloads program")
     parser.add_argument("data", type=Path, help="the folder that make_data.py wrote")
-    parser.add_argument("workloads", nargs="*", default=PIPELINES, help=", ".join(PIPELINES))
-    parser.add_argument("--cpp", type=Path, help="the workloads program, to time C++ too")
+    parser.add_argument("others", type=Path, nargs="*", help="those of other seeds and scales")
     args = parser.parse_args()
-    with tempfile.TemporaryDirectory() as raw:
-        if args.cpp:
-            write_raw_arrays(args.data, Path(raw))
-        met = [meets_target(name, args.data, args.cpp, Path(raw)) for name in args.workloads]
-    sys.exit(0 if all(met) else 1)
+    usual = measure(args.data, args.cpp, peer_rates(args.data, list(PIPELINES), SECONDS))
+    publish(usual)
+    runs = {
+        data.name: measure(data, args.cpp, time_contenders(data, usual)) for data in args.others
+    }
+    if runs:
+        publish_others(runs)
+    sys.exit(0 if all(r.is_met() for run in (usual, *runs.values()) for r in run.values()) else 1)
 
 
 if __name__ == "__main__":

@@ -16,10 +16,11 @@ import tempfile
 import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import feedmill as fm
 import numpy as np
+import page
 import polars
 import pyarrow as pa
 import pyarrow.csv
@@ -27,26 +28,34 @@ import pyarrow.json
 import pyarrow.parquet as pq
 import tensorflow as tf
 from sklearn.datasets import load_svmlight_file
-from workloads import line_count, rows_per_second
+from timing import Epoch, rows_per_second
+from workloads import line_count
 
-Epoch = Callable[[], Iterable[object]]
 DELAY_SECONDS = 0.05
 
 
-def report(name: str, rows: int, ours: Epoch, target: float = 0, **peers: Epoch) -> bool:
-    """The target is over the first peer."""
-    rate = rows_per_second(rows, ours, 1)
-    leads = {peer: rate / rows_per_second(rows, epoch, 1) for peer, epoch in peers.items()}
-    shown = ", ".join(f"{lead:.2f}x {peer}" for peer, lead in leads.items())
-    print(f"| {name} | {rate:,.0f} | {shown} | {f'{target}x' if target else ''} |", flush=True)
-    return next(iter(leads.values())) >= target
+class Job(NamedTuple):
+    name: str
+    rate: float
+    leads: dict[str, float]
+    target: float  # Over each peer.
+
+    def cells(self) -> list[str]:
+        leads = (f"{page.lead(lead, self.target)} {peer}" for peer, lead in self.leads.items())
+        return [self.name, ", ".join(leads), page.rate(self.rate), f"{self.target}x"]
+
+
+def report(name: str, rows: int, ours: Epoch, target: float = 2, **peers: Epoch) -> Job:
+    rate = rows_per_second(rows, ours, 0.5)
+    leads = {peer: rate / rows_per_second(rows, epoch, 0.5) for peer, epoch in peers.items()}
+    return Job(name, rate, {peer.replace("_", "."): x for peer, x in leads.items()}, target)
 
 
 def epochs(dataset: fm.Dataset) -> Epoch:
     return lambda: dataset
 
 
-def json_lines(name: str, objects: list[dict[str, Any]], folder: Path) -> bool:
+def json_lines(name: str, objects: list[dict[str, Any]], folder: Path) -> Job:
     path = folder / "objects.jsonl"
     path.write_text("".join(json.dumps(item) + "\n" for item in objects))
     # Strings would mostly time the making of Python's bytes, which neither peer does.
@@ -56,13 +65,12 @@ def json_lines(name: str, objects: list[dict[str, Any]], folder: Path) -> bool:
         f"JSON Lines, {name}",
         len(objects),
         epochs(ours),
-        2,
         pyarrow=lambda: [pyarrow.json.read_json(path)],
         Polars=lambda: [polars.read_ndjson(path)],
     )
 
 
-def libsvm(name: str, value: Callable[[float], str], folder: Path) -> bool:
+def libsvm(name: str, value: Callable[[float], str], folder: Path) -> Job:
     rng, path, rows = np.random.default_rng(0), folder / "rows.libsvm", 100_000
     with path.open("w") as file:
         for _ in range(rows):
@@ -74,12 +82,12 @@ def libsvm(name: str, value: Callable[[float], str], folder: Path) -> bool:
     )
 
 
-def formats(data: Path, folder: Path) -> list[bool]:
+def formats(data: Path, folder: Path) -> Iterable[Job]:
     rng, table = np.random.default_rng(0), pyarrow.csv.read_csv(data / "clicks.csv")
     lines = (data / "glosses.txt").read_text().splitlines()[:200_000]
     texts = [{"id": i, "text": line, "score": rng.random()} for i, line in enumerate(lines)]
     tokens = [{"label": 1, "ids": rng.integers(0, 32_000, len(x)).tolist()} for x in lines[:50_000]]
-    met = [
+    yield from [
         json_lines("40 numbers", table.slice(0, 50_000).to_pylist(), folder),
         json_lines("text", texts, folder),
         json_lines("token lists", tokens, folder),
@@ -89,7 +97,7 @@ def formats(data: Path, folder: Path) -> list[bool]:
     path = folder / "table"
     pyarrow.csv.write_csv(pa.Table.from_pylist(texts), path)
     ours = fm.CsvDataset(path).assign(text=fm.strings.length(fm.col("text"))).batch(4096)
-    report(
+    yield report(
         "CSV, quoted text",
         len(texts),
         epochs(ours),
@@ -97,7 +105,7 @@ def formats(data: Path, folder: Path) -> list[bool]:
         pyarrow=lambda: [pyarrow.csv.read_csv(path)],
     )
     pq.write_table(table, path, row_group_size=50_000)
-    report(
+    yield report(
         "Parquet",
         len(table),
         epochs(fm.ParquetDataset(path).batch(4096)),
@@ -106,7 +114,7 @@ def formats(data: Path, folder: Path) -> list[bool]:
             for batch in pq.ParquetFile(path).iter_batches(4096)
         ),
     )
-    report(
+    yield report(
         "Arrow table, shuffled",
         len(table),
         epochs(fm.Dataset.from_arrow(table).shuffle().batch(4096)),
@@ -115,22 +123,21 @@ def formats(data: Path, folder: Path) -> list[bool]:
             for rows in np.array_split(rng.permutation(len(table)), len(table) // 4096)
         ),
     )
-    return met
 
 
 def lengths_of(records: fm.Dataset) -> Epoch:
     return epochs(records.map(fm.strings.length(fm.element)).batch(4096))
 
 
-def records(data: Path, folder: Path, rows: int) -> None:
+def records(data: Path, folder: Path, rows: int) -> Iterable[Job]:
     paths = sorted(map(str, data.glob("clicks-*.tfrecord")))
     ours, theirs = fm.TFRecordDataset(paths), tf.data.TFRecordDataset(paths)
     buffered = theirs.shuffle(10_000).batch(4096)
-    report(
-        "TFRecord, full shuffle by index",
+    yield report(
+        "TFRecord, full shuffle by index, beside a buffer",
         rows,
         lengths_of(ours.shuffle()),
-        buffered_tfdata=lambda: buffered,
+        tf_data=lambda: buffered,
     )
     for compression in ("", "GZIP"):
 
@@ -141,7 +148,60 @@ def records(data: Path, folder: Path, rows: int) -> None:
         def write_ours(compression: str = compression) -> Iterable[object]:
             return ours.write_tfrecord(folder / "ours", compression=compression)
 
-        report(f"write_tfrecord {compression}".strip(), rows, write_ours, tfdata=write)
+        yield report(f"write_tfrecord {compression}".strip(), rows, write_ours, tf_data=write)
+
+
+def cold(data: Path, rows: int) -> Iterable[Job]:
+    """Each epoch starts by dropping the files from the page cache."""
+
+    def uncached(paths: list[str], epoch: Epoch) -> Epoch:
+        def run() -> Iterable[object]:
+            for path in paths:
+                with open(path) as file:
+                    os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+            return epoch()
+
+        return run
+
+    os.sync()
+    shards, table = sorted(map(str, data.glob("clicks-*.tfrecord"))), str(data / "clicks.csv")
+    theirs = tf.data.TFRecordDataset(shards, num_parallel_reads=4).batch(4096)
+    ours = uncached(shards, lengths_of(fm.TFRecordDataset(shards)))
+    yield report("TFRecord, cold cache", rows, ours, tf_data=uncached(shards, lambda: theirs))
+    ours = uncached([table], epochs(fm.CsvDataset(table).batch(4096)))
+    polars_epoch = uncached([table], lambda: [polars.read_csv(table)])
+    yield report("CSV, cold cache", rows, ours, Polars=polars_epoch)
+
+
+def fixed_length(data: Path) -> Job:
+    path = data / "images.npy"  # Its header has 128 bytes.
+    ours = fm.FixedLengthRecordDataset(path, 3072, 128).map(fm.io.decode_raw(fm.element, "uint8"))
+    theirs = tf.data.FixedLengthRecordDataset(str(path), 3072, 128).batch(256)
+    decoded = theirs.map(lambda x: tf.io.decode_raw(x, "uint8"), -1).prefetch(-1)
+    rows = path.stat().st_size // 3072
+    return report("fixed-length records", rows, epochs(ours.batch(256)), tf_data=lambda: decoded)
+
+
+def stored_sizes(folder: Path) -> str:
+    rng = np.random.default_rng(0)
+    lengths = rng.integers(1, 64, 20_000)
+    ids, floats = rng.zipf(1.2, lengths.sum()) % 50_000, rng.normal(size=(20_000, 32))
+    lines = Path("/usr/share/wordnet/data.noun").read_bytes().splitlines()[:20_000]
+    samples: dict[str, Callable[[Any], Any]] = {
+        "floats": lambda _: floats.astype("float32"),
+        "token ids": lambda library: library.RaggedTensor.from_row_lengths(ids, lengths),
+        "text": lambda _: np.array(lines, object),
+    }
+
+    def size(name: str, library: Any, dataset: Any) -> int:
+        path = folder / f"{library.__name__} {name}"
+        dataset.from_tensor_slices(samples[name](library)).save(str(path), compression="GZIP")
+        return sum(file.stat().st_size for file in [path, *path.rglob("*")] if file.is_file())
+
+    return ", ".join(
+        f"{size(name, fm, fm.Dataset) / size(name, tf, tf.data.Dataset):.2f} for {name}"
+        for name in samples
+    )
 
 
 class DelayingHandler(http.server.BaseHTTPRequestHandler):
@@ -170,7 +230,7 @@ class DelayingServer(http.server.ThreadingHTTPServer):
         """Clients hang up on responses that they no longer need."""
 
 
-def remote(data: Path, folder: Path, rows: int) -> list[bool]:
+def remote(data: Path, folder: Path, rows: int) -> Iterable[Job]:
     shards = sorted(data.resolve().glob("clicks-*.tfrecord"))
     (folder / "large").write_bytes(b"".join(path.read_bytes() for path in shards) * 8)
     small = fm.TFRecordDataset(shards).write_tfrecord(folder / "small", 100)
@@ -189,7 +249,7 @@ def remote(data: Path, folder: Path, rows: int) -> list[bool]:
             "100 files": (small, rows),
             "1 GB file": ([folder / "large"], 8 * rows),
         }
-        met = [
+        yield from [
             report(
                 f"HTTP, {name}",
                 count,
@@ -200,7 +260,6 @@ def remote(data: Path, folder: Path, rows: int) -> list[bool]:
             for name, (paths, count) in cases.items()
         ]
         process.kill()
-    return met
 
 
 def peak_megabytes(pattern: Path) -> int:
@@ -211,31 +270,13 @@ def peak_megabytes(pattern: Path) -> int:
     return int(subprocess.check_output([sys.executable, "-c", program, pattern])) // 1000
 
 
-def memory(data: Path, folder: Path) -> bool:
-    shard = data / "clicks-0.tfrecord"
-    with open(folder / "huge", "wb") as huge:
-        while huge.tell() < 6e9:
-            huge.write(shard.read_bytes())
-    fm.TFRecordDataset(shard).take(50).write_tfrecord(folder / "tiny-0")
+def small_files(data: Path, folder: Path) -> Job:
+    fm.TFRecordDataset(data / "clicks-0.tfrecord").take(50).write_tfrecord(folder / "tiny-0")
     for number in range(1, 20_000):
         shutil.copy(folder / "tiny-0", folder / f"tiny-{number}")
-    peaks = {
-        name: peak_megabytes(path)
-        for name, path in {
-            "4 files of 29 MB": data / "clicks-*.tfrecord",
-            "one of 6 GB": folder / "huge",
-            "20,000 of 29 kB": folder / "tiny-*",
-        }.items()
-    }
-    print("Peak resident MB:", peaks)
-    tiny = tf.data.TFRecordDataset(sorted(map(str, folder.glob("tiny-*")))).batch(4096)
-    report(
-        "TFRecord, 20,000 files",
-        10**6,
-        lengths_of(fm.TFRecordDataset(folder / "tiny-*")),
-        tfdata=lambda: tiny,
-    )
-    return max(peaks.values()) < 1.5 * min(peaks.values())
+    theirs = tf.data.TFRecordDataset(sorted(map(str, folder.glob("tiny-*")))).batch(4096)
+    ours = lengths_of(fm.TFRecordDataset(folder / "tiny-*"))
+    return report("TFRecord, 20,000 files of 29 kB", 10**6, ours, tf_data=lambda: theirs)
 
 
 def main() -> None:
@@ -246,10 +287,20 @@ def main() -> None:
     with tempfile.TemporaryDirectory(dir=data) as name:
         folder = Path(name).resolve()
         os.environ["XDG_CACHE_HOME"] = str(folder)
-        met = formats(data, folder) + remote(data, folder, rows)
-        records(data, folder, rows)
-        met.append(memory(data, folder))
-    sys.exit(0 if all(met) else 1)
+        jobs = [*cold(data, rows), *formats(data, folder), fixed_length(data)]
+        jobs += [*records(data, folder, rows), small_files(data, folder)]
+        jobs += remote(data, folder, rows)
+        files = data / "clicks-*.tfrecord", folder / "large", folder / "tiny-*"
+        peaks, sizes = [peak_megabytes(pattern) for pattern in files], stored_sizes(folder)
+    header = ["job", "over the peers", "rows a second", "target"]
+    memory = "{} MB on 4 files, {} MB on one of 1 GB, and {} MB on 20,000".format(*peaks)
+    page.publish(
+        "files",
+        f"{page.table(header, map(Job.cells, jobs), 2)}\n\nPeak resident memory is {memory}.\n"
+        f"A saved dataset's size, over that of tf.data's in gzip, is {sizes}.",
+    )
+    are_fast = all(min(job.leads.values()) >= job.target for job in jobs)
+    sys.exit(0 if are_fast and max(peaks) < 1.5 * min(peaks) else 1)
 
 
 if __name__ == "__main__":

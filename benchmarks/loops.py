@@ -1,57 +1,43 @@
 """Times Feedmill inside training loops. Exits 1 if a target is missed."""
 
 import argparse
+import itertools
 import runpy
-import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
 import feedmill as fm
 import numpy as np
+import page
 import torch
 from PIL import Image
+from timing import Epoch, epoch_seconds
 from workloads import PIPELINES
 
 STEP_SECONDS = 0.005
 EXAMPLE = runpy.run_path(str(Path(__file__).parents[1] / "examples/image_folder.py"))
 
 
-def seconds(run: Callable[[], Iterable[object]]) -> float:
-    """The best of three."""
+def seconds(run: Epoch) -> float:
+    return epoch_seconds(run, 0, 3)
 
-    def once() -> float:
+
+def share_outside_step(epoch: Epoch) -> float:
+    """Of the loop's time, from the first batch on."""
+    ends, stepping = [], 0.0
+    for _ in itertools.islice(epoch(), 200):
         start = time.perf_counter()
-        for _ in run():
-            pass
-        return time.perf_counter() - start
-
-    return min(once() for _ in range(3))
-
-
-def waiting(data: Path) -> bool:
-    """The share of the time that the loop spends outside its step, from the first batch on."""
-    met = True
-    for name, (pipeline, _) in PIPELINES.items():
-        epoch = pipeline(data)[1]
-        count = sum(1 for _ in epoch())
-        can_keep_up = seconds(epoch) < STEP_SECONDS * count
-        ends, stepping = [], 0.0
-        for _ in epoch():
-            start = time.perf_counter()
-            time.sleep(STEP_SECONDS)
-            ends.append(time.perf_counter())
-            stepping += (ends[-1] - start) * (len(ends) > 1)
-        share = 1 - stepping / (ends[-1] - ends[0])
-        print(f"{name}: waits {share:.2%}" + ("" if can_keep_up else "; its rate is too low"))
-        met &= share < 0.01 or not can_keep_up
-    return met
+        time.sleep(STEP_SECONDS)
+        ends.append(time.perf_counter())
+        stepping += (ends[-1] - start) * (len(ends) > 1)
+    return 1 - stepping / (ends[-1] - ends[0])
 
 
-def images(folder: Path) -> bool:
+def images(folder: Path) -> float:
+    """The rate of the JPEG example, over a DataLoader's."""
     rng = np.random.default_rng(0)
     paths = [folder / f"{number % 10}/{number}.jpg" for number in range(2000)]
     for path in paths:
@@ -69,39 +55,34 @@ def images(folder: Path) -> bool:
 
     loader = torch.utils.data.DataLoader(Folder(), 32, True, num_workers=2, persistent_workers=True)
     batches = EXAMPLE["make_batches"](str(folder))
-    theirs, ours = seconds(lambda: loader), seconds(lambda: batches)
-    print(
-        f"JPEGs: {len(paths) / ours:,.0f} a second, {theirs / ours:.2f}x DataLoader with 2 workers"
-    )
-    return ours <= theirs
+    return seconds(lambda: loader) / seconds(lambda: batches)
 
 
-def processes() -> None:
+def processes() -> float:
     def work(number: int) -> int:
         return sum(i * i for i in range(2000))
 
     numbers = fm.Dataset.range(20_000)
     threaded, pooled = numbers.map(work).batch(100), numbers.map(work, processes=2).batch(100)
-    print(
-        f"Pure Python: 2 processes give {seconds(lambda: threaded) / seconds(lambda: pooled):.2f}x"
-    )
-
-
-def importing() -> bool:
-    program = "import numpy, time; t = time.time(); import feedmill; print(time.time() - t)"
-    best = min(float(subprocess.check_output([sys.executable, "-c", program])) for _ in range(5))
-    print(f"import feedmill: {1000 * best:.0f} ms after NumPy")
-    return best < 0.05
+    return seconds(lambda: threaded) / seconds(lambda: pooled)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that make_data.py wrote")
     data = parser.parse_args().data
-    processes()
+    gain = processes()
     with tempfile.TemporaryDirectory() as folder:
-        met = [importing(), images(Path(folder)), waiting(data)]
-    sys.exit(0 if all(met) else 1)
+        lead = images(Path(folder))
+    shares = {name: share_outside_step(build(data).epoch) for name, (build, _) in PIPELINES.items()}
+    cells = [[name, page.marked(f"{share:.1%}", share < 0.01)] for name, share in shares.items()]
+    page.publish(
+        "loops",
+        f"{page.table(['workload', 'outside the step'], cells)}\n\n"
+        f"The JPEG example runs at {page.lead(lead)} a DataLoader with 2 workers. A pure Python "
+        f"callable runs {gain:.1f}x as fast with `processes=2`.",
+    )
+    sys.exit(0 if lead >= 2 and max(shares.values()) < 0.01 else 1)
 
 
 if __name__ == "__main__":

@@ -1,3 +1,4 @@
-executable('workloads', 'workloads.cc', dependencies: feedmill_dep)
 google_benchmark = dependency('benchmark', required: false, disabler: true)
-executable('overheads', 'overheads.cc', dependencies: [feedmill_dep, google_benchmark])
+foreach name : ['operators', 'overheads', 'workloads']
+  executable(name, name + '.cc', dependencies: [feedmill_dep, google_benchmark])
+endforeach

@@ -1,39 +1,22 @@
-// What the engine costs where there is next to no work. overheads.py runs this, and has the
-// targets.
+// What the engine costs where there is next to no work: overheads [FLAGS] ROWS.
+// overheads.py runs this, and has the targets.
 
-#include <benchmark/benchmark.h>
 #include <feedmill/feedmill.h>
+
+#include "timing.h"
 
 namespace fm = feedmill;
 
-namespace {
-
-constexpr int64_t kRows = 1 << 21;
-
-fm::Dataset rows() {
-  return fm::from_tensor_slices(fm::Tensor::of(std::vector<int64_t>(4 * kRows), {kRows, 4}));
+int main(int argc, char** argv) {
+  benchmark::Initialize(&argc, argv);
+  if (argc != 2) return 2;
+  const int64_t count = std::stoll(argv[1]);
+  const fm::Dataset rows =
+      fm::from_tensor_slices(fm::Tensor::of(std::vector<int64_t>(4 * count), {count, 4}));
+  const auto number = [](const fm::Element& row) { return row.span<int64_t>()[0]; };
+  const auto tensor = [=](const fm::Element& row) { return fm::Tensor::scalar(number(row)); };
+  add_pipeline("single elements", [&]() -> const fm::Dataset& { return rows; });
+  add_pipeline("number", [&] { return rows | fm::map(number) | fm::batch(1024); });
+  add_pipeline("tensor", [&] { return rows | fm::map(tensor) | fm::batch(1024); });
+  benchmark::RunSpecifiedBenchmarks();
 }
-
-void read_epochs(benchmark::State& state, const fm::Dataset& dataset) {
-  while (state.KeepRunningBatch(kRows)) {
-    for (const fm::Element& element : dataset)
-      benchmark::DoNotOptimize(element.span<int64_t>().data());
-  }
-}
-
-void single_elements(benchmark::State& state) { read_epochs(state, rows()); }
-
-void callable(benchmark::State& state) {
-  const auto first = [](const fm::Element& row) {
-    return fm::Tensor::scalar(row.span<int64_t>()[0]);
-  };
-  read_epochs(state,
-              rows() | fm::map(first, {.num_parallel_calls = fm::autotune}) | fm::batch(1024));
-}
-
-BENCHMARK(single_elements)->UseRealTime();
-BENCHMARK(callable)->UseRealTime();
-
-}  // namespace
-
-BENCHMARK_MAIN();

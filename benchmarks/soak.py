@@ -13,10 +13,11 @@ from pathlib import Path
 import feedmill as fm
 import numpy as np
 from isolation import fresh_processes, megabytes, threads_and_files, verdict
-from workloads import PIPELINES, Form
+from timing import Epoch
+from workloads import PIPELINES
 
 
-def endless(data: Path) -> Form:
+def endless(data: Path) -> Epoch:
     """One iterator through nested files, callables that raise and a store, with its state saved."""
 
     def weigh(line: bytes) -> dict[str, object]:
@@ -28,14 +29,14 @@ def endless(data: Path) -> Form:
     rows = lines.map(weigh, 2).ignore_errors()
     rows = rows.assign(ids=store.add(fm.SparseTensor.from_dense(fm.col("ids"))))
     batches = iter(rows.batch(64).assign(ids=store.take_many(fm.col("ids"))))
-    return 6400, lambda: (batches.save() for _ in itertools.islice(batches, 100))
+    return lambda: (batches.save() for _ in itertools.islice(batches, 100))
 
 
-RUNS = {name: pipeline for name, (pipeline, _) in PIPELINES.items()} | {"endless": endless}
+RUNS = [*PIPELINES, "endless"]
 
 
 def soak(name: str, data: Path, seconds: float) -> bool:
-    epoch = RUNS[name](data)[1]
+    epoch = PIPELINES[name][0](data).epoch if name in PIPELINES else endless(data)
     fifths: list[list[tuple[float, int, int]]] = [[] for _ in range(5)]
     start = time.monotonic()
     while (share := (time.monotonic() - start) / seconds) < 1:

@@ -1,30 +1,35 @@
-"""Feedmill's side of the reference workloads, with their targets and how they are timed.
+"""Feedmill's side of the reference workloads, with their targets.
 
 The pipelines are written as a newcomer would write them: row by row, batch last, no tuning.
 """
 
-import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import feedmill as fm
 import numpy as np
 import scipy.sparse
 from numpy.typing import NDArray
+from timing import Epoch
 
-Form = tuple[int, Callable[[], Iterable[object]]]
+Form = tuple[int, Epoch]
 
 
-def rows_per_second(rows: int, epoch: Callable[[], Iterable[object]], seconds: float = 3) -> float:
-    """The best whole epoch, start-up included, of as many as fit in the time (two at least)."""
-    times: list[float] = []
-    while len(times) < 2 or sum(times) < seconds:
-        start = time.perf_counter()
-        for _ in epoch():
-            pass
-        times.append(time.perf_counter() - start)
-    return rows / min(times)
+class Workload(NamedTuple):
+    rows: int
+    batches: fm.Dataset
+    read: Callable[[Any], object] | None = None  # Asks for the arrays that are made on demand.
+
+    def consume(self, batches: Iterable[Any]) -> Iterable[object]:
+        return map(self.read, batches) if self.read else batches
+
+    def epoch(self) -> Iterable[object]:
+        return self.consume(self.batches)
+
+
+def coo(batch: fm.SparseTensor) -> object:
+    return batch.indices, batch.values
 
 
 def load_tokens(data: Path) -> tuple[NDArray[Any], NDArray[Any]]:
@@ -40,63 +45,63 @@ def sparse_matrix(data: Path) -> fm.SparseTensor:
     return fm.SparseTensor.from_scipy(scipy.sparse.load_npz(data / "sparse.npz"))
 
 
-def sparse_rows(data: Path) -> Form:
+def sparse_rows(data: Path) -> Workload:
     rows = fm.Dataset.from_tensor_slices(sparse_matrix(data))
     batches = rows.shuffle().map(fm.math.log1p(fm.element)).batch(1024)
-    return len(rows), lambda: ((batch.indices, batch.values) for batch in batches)
+    return Workload(len(rows), batches, coo)
 
 
-def sparse_serialized(data: Path) -> Form:
+def sparse_serialized(data: Path) -> Workload:
     rows = fm.Dataset.from_tensor_slices(sparse_matrix(data))
     serialized = rows.map(fm.io.serialize_sparse(fm.element)).shuffle(10_000).batch(1024)
     batches = serialized.map(fm.io.deserialize_many_sparse(fm.element, "float32"))
     batches = batches.with_options(optimize=False)  # The round trip is the work being timed.
-    return len(rows), lambda: ((batch.indices, batch.values) for batch in batches)
+    return Workload(len(rows), batches, coo)
 
 
-def padded_tokens(data: Path) -> Form:
+def padded_tokens(data: Path) -> Workload:
     rows = fm.Dataset.from_tensor_slices(fm.RaggedTensor.from_row_splits(*load_tokens(data)))
     ids = fm.pad_along_dimension(fm.element, left_pad=[1], right_pad=[2])
     batches = rows.shuffle().map(ids).padded_batch(256)
-    return len(rows), lambda: batches
+    return Workload(len(rows), batches)
 
 
-def clicks_tfrecord(data: Path, suffix: str = "") -> Form:
+def clicks_tfrecord(data: Path, suffix: str = "") -> Workload:
     dense = {f"d{i}": fm.io.FixedLenFeature([], "float32") for i in range(13)}
     ids = {f"c{i}": fm.io.VarLenFeature("int64") for i in range(26)}
     features = {"label": fm.io.FixedLenFeature([], "int64"), **dense, **ids}
     records = fm.TFRecordDataset(f"{data}/clicks-*.tfrecord{suffix}").shuffle(10_000)
     batches = records.map(fm.io.parse_example(fm.element, features)).batch(4096)
     rows = line_count(data / "clicks.csv") - 1
-    return rows, lambda: ([batch[name].indices for name in ids] for batch in batches)
+    return Workload(rows, batches, lambda batch: [batch[name].indices for name in ids])
 
 
-def clicks_gzip(data: Path) -> Form:
+def clicks_gzip(data: Path) -> Workload:
     return clicks_tfrecord(data, ".gz")
 
 
-def clicks_csv(data: Path) -> Form:
+def clicks_csv(data: Path) -> Workload:
     dense = {f"d{i}": "float32" for i in range(13)}
     columns = {"label": "int64", **dense, **{f"c{i}": "int64" for i in range(26)}}
     batches = fm.CsvDataset(data / "clicks.csv", columns).batch(4096)
-    return line_count(data / "clicks.csv") - 1, lambda: batches
+    return Workload(line_count(data / "clicks.csv") - 1, batches)
 
 
-def text_lines(data: Path) -> Form:
+def text_lines(data: Path) -> Workload:
     vocab = fm.Vocabulary.from_file(data / "vocab.txt", first_id=4, default=3, dtype="int32")
     ids = vocab.lookup(fm.strings.split(fm.element))
     lines = fm.TextLineDataset(data / "glosses.txt").shuffle(10_000)
     batches = lines.map(fm.pad_along_dimension(ids, left_pad=[1], right_pad=[2])).padded_batch(256)
-    return line_count(data / "glosses.txt"), lambda: batches
+    return Workload(line_count(data / "glosses.txt"), batches)
 
 
-def dense_images(data: Path) -> Form:
+def dense_images(data: Path) -> Workload:
     images = fm.Dataset.from_tensor_slices(np.load(data / "images.npy"))
     batches = images.shuffle().map(fm.cast(fm.element, "float32") / 255 - 0.5).batch(256)
-    return len(images), lambda: batches
+    return Workload(len(images), batches)
 
 
-PIPELINES: dict[str, tuple[Callable[[Path], Form], float]] = {
+PIPELINES: dict[str, tuple[Callable[[Path], Workload], float]] = {
     "sparse_rows": (sparse_rows, 3),
     "sparse_serialized": (sparse_serialized, 12),
     "padded_tokens": (padded_tokens, 5),

@@ -6,7 +6,8 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from workloads import Form, rows_per_second
+from timing import rows_per_second
+from workloads import Form
 
 module, data, seconds, *workloads = sys.argv[1:]
 form: Callable[[str, Path], Form] = importlib.import_module(f"peer_forms.{module}").form
