@@ -277,6 +277,7 @@ sources = [
   'feedmill/transforms/row_function.cc',
   'feedmill/transforms/save.cc',
   'feedmill/transforms/scan.cc',
+  'feedmill/transforms/scan_program.cc',
   'feedmill/transforms/shard.cc',
   'feedmill/transforms/shuffle.cc',
   'feedmill/transforms/skip.cc',

@@ -96,6 +96,22 @@ def test_sampling_and_resampling_reach_their_shares():
         assert len(classes) > 11_000 and classes.mean() == pytest.approx(0.5, abs=0.02)
 
 
+@pytest.mark.parametrize("block_rows", [1, 7, 100])
+def test_a_row_that_fails_in_a_scanned_expression_leaves_the_state(block_rows):
+    rng = np.random.default_rng(0)
+    a, b = rng.integers(0, 6, (2, 100))
+    ids = fm.RaggedTensor.from_row_lengths(np.arange(a.sum()), a)
+    total, row = fm.element[0], fm.element[1]
+    step = total + 60 // row["a"], (total // row["b"], row["ids"])
+    scanned = D.from_tensor_slices({"a": a, "b": b, "ids": ids}).scan(np.int64(0), step)
+    good = (a > 0) & (b > 0)
+    with pytest.warns(RuntimeWarning, match=f"skipped {np.sum(~good)} elements"):
+        (batch,) = scanned.ignore_errors().batch(100).with_options(block_rows=block_rows)
+    steps = 60 // a[good]
+    assert batch[0].tolist() == ((np.cumsum(steps) - steps) // b[good]).tolist()
+    assert batch[1].to_list() == [x for x, keep in zip(ids.to_list(), good, strict=True) if keep]
+
+
 def test_scan_with_an_expression_and_a_ragged_state():
     state, x = fm.element[0], fm.element[1]
     grown = fm.concat([state[-1:], fm.RaggedTensor.from_row_lengths(fm.range(x), [x])], 0)

@@ -8,17 +8,21 @@
 #include "feedmill/ops/evaluate.h"
 #include "feedmill/ops/fingerprint.h"
 #include "feedmill/ops/literal.h"
-#include "feedmill/ops/program.h"
 #include "feedmill/serialization/saved_expression.h"
+#include "feedmill/transforms/scan_program.h"
 
 namespace feedmill {
 namespace {
 
+struct Scanning;
+
+/// Gives the results for a block of rows that starts at a position, and moves the state on.
+using ScanBlock = std::function<Block(Scanning& scanning, const Block& input, int64_t position)>;
+
 /// What the tasks of one pass share. They run one at a time, in order.
 struct Scanning {
   Pass pass;
-  const ElementFunction& function;
-  const CallScope& scope;
+  const ScanBlock& scan_block;
   const Signature& state_signature;
   Element state;
 };
@@ -28,55 +32,73 @@ struct ScanTask : BlockTask {
       : BlockTask(std::move(chunk)), scanning(std::move(scanning)) {}
 
   int64_t run() override {
-    const Pass& pass = scanning->pass;
     const Block input = std::exchange(chunk.make, nullptr)();
     state_before = scanning->state;
-    Results results(pass, chunk.start.position, input.rows);
-    const Meter::Scope charged(pass.meter().get(), /*may_block=*/true);
-    run_in(scanning->scope, [&] {
-      for (int64_t row = 0; row < input.rows; ++row) step(input, row, results);
-    });
-    block = results.take();
+    const Meter::Scope charged(scanning->pass.meter().get(), /*may_block=*/true);
+    block = scanning->scan_block(*scanning, input, chunk.start.position);
     block.origins = input.origins;
     return block.nbytes();
-  }
-
-  void step(const Block& input, int64_t row, Results& results) const {
-    if (const auto error = input.error_at(row)) return results.add_failure(error);
-    Element output;
-    try {
-      if (scanning->pass.run->executor()->is_cancelled())
-        throw data_error("the iterator is closed");
-      const Element result =
-          scanning->function(Element::tuple({scanning->state, input.element(row)}));
-      if (result.structure().form() != Structure::Form::tuple || result.structure().size() != 2) {
-        throw type_error("the result must be a tuple of the state and an element, not {}",
-                         result.structure().to_string());
-      }
-      Element state = result[0];
-      with_context("the state, whose first result is initial_state",
-                   [&] { scanning->state_signature.conform(state); });
-      scanning->state = std::move(state);
-      output = result[1];
-    } catch (...) {
-      return results.add_failure(blame_current_exception(scanning->pass, chunk.start.position + row,
-                                                         input.origin_at(row)));
-    }
-    results.add(output, input.origin_at(row));
   }
 
   std::shared_ptr<Scanning> scanning;
   Element state_before;
 };
 
-Transform scanning(const Element& initial_state, ElementFunction function,
-                   const CallOptions& options, const std::string& arguments, bool is_opaque) {
+Element call_with_state(const ElementFunction& function, Scanning& scanning, Element row) {
+  if (scanning.pass.run->executor()->is_cancelled()) throw data_error("the iterator is closed");
+  const Element result = function(Element::tuple({scanning.state, std::move(row)}));
+  if (result.structure().form() != Structure::Form::tuple || result.structure().size() != 2) {
+    throw type_error("the result must be a tuple of the state and an element, not {}",
+                     result.structure().to_string());
+  }
+  Element state = result[0];
+  conform_state(state, scanning.state_signature);
+  scanning.state = std::move(state);
+  return result[1];
+}
+
+ScanBlock calling(ElementFunction function, CallScope scope) {
+  return [function = std::move(function), scope = std::move(scope)](
+             Scanning& scanning, const Block& input, int64_t position) {
+    Results results(scanning.pass, position, input.rows);
+    run_in(scope, [&] {
+      for (int64_t row = 0; row < input.rows; ++row) {
+        std::exception_ptr error = input.error_at(row);
+        Element output;
+        try {
+          if (!error) output = call_with_state(function, scanning, input.element(row));
+        } catch (...) {
+          error = blame_current_exception(scanning.pass, position + row, input.origin_at(row));
+        }
+        error ? results.add_failure(error) : results.add(output, input.origin_at(row));
+      }
+    });
+    return results.take();
+  };
+}
+
+ScanBlock evaluating(const Expr& expression) {
+  return [program = std::make_shared<const ScanProgram>(expression)](
+             Scanning& scanning, const Block& input, int64_t position) {
+    const Node& node = *scanning.pass.node;
+    return apply_to_good_rows(scanning.pass, input, position, 1, [&](const Block& good, int64_t) {
+      Element state = scanning.state;
+      Columns results = program->run(state, scanning.state_signature, good);
+      spec_for(node, results);
+      node.op.signature->check(results);
+      scanning.state = std::move(state);
+      return good.with_columns(std::move(results));
+    });
+  };
+}
+
+Transform scanning(const Element& initial_state, ScanBlock scan_block, const CallOptions& options,
+                   const std::string& arguments, bool is_opaque) {
   struct Shared {
-    ElementFunction function;
-    CallScope scope;
+    ScanBlock scan_block;
     Signature state_signature = Signature();
   };
-  const std::shared_ptr<Shared> shared(new Shared{std::move(function), options.scope});
+  const std::shared_ptr<Shared> shared(new Shared{std::move(scan_block)});
   const Element initial = initial_state.map(settle);
   shared->state_signature.observe(initial.spec());
   const auto open = [=](const Pass& pass) {
@@ -87,7 +109,7 @@ Transform scanning(const Element& initial_state, ElementFunction function,
         Element(initial.structure(),
                 state.structure() == initial.structure() ? state.leaves() : throw misfit_state());
     const auto own = std::make_shared<Scanning>(
-        Scanning{pass, shared->function, shared->scope, shared->state_signature, state});
+        Scanning{pass, shared->scan_block, shared->state_signature, state});
     const Pass input_pass{pass.run, pass.epoch, pass.from.input(), pass.end, {}, pass.node};
     CursorPtr input = read_ahead_cursor(input_pass, pass.node->op.inputs[0].open(input_pass),
                                         pass.window_options(0));
@@ -119,21 +141,15 @@ Transform scanning(const Element& initial_state, ElementFunction function,
 }  // namespace
 
 Transform scan(const Element& initial_state, ElementFunction function, const CallOptions& options) {
-  return scanning(initial_state, std::move(function), options, "callable " + options.version, true);
+  return scanning(initial_state, calling(std::move(function), options.scope), options,
+                  "callable " + options.version, true);
 }
 
 Transform scan(const Element& initial_state, const Expr& expression) {
-  const auto program = std::make_shared<const Program>(expression);
-  if (!program->seeds().empty() || !program->store_uses().empty())
+  const Program whole(expression);
+  if (!whole.seeds().empty() || !whole.store_uses().empty())
     throw argument_error("scan: put random ops and stores in a map before it");
-  const auto function = [program](const Element& pair) -> Element {
-    Effects effects(nullptr);
-    return program
-        ->run(pair.map([](const Value& value) { return Column::repeated(value, 1); }), 1, effects,
-              {})
-        .map([](const Column& column) { return column.row(0); });
-  };
-  return scanning(initial_state, function, {}, program->describe(), program->reads_files());
+  return scanning(initial_state, evaluating(expression), {}, whole.describe(), whole.reads_files());
 }
 
 Element reduce(const Dataset& dataset, Element initial_state,
