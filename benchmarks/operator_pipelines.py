@@ -29,9 +29,16 @@ class Pipelines:
     def function(self, body: Callable[..., Any]) -> Any:
         return fm.trace(body) if self.library is fm else body
 
+    def with_batch(self, rows: Data) -> Data:
+        """After a function, tf.data takes a ragged row for a dense one."""
+        specs = tf.nest.flatten(rows.element_spec) if self.library is tf else []
+        if any(isinstance(x, tf.TensorSpec) and x.shape == tf.TensorShape([None]) for x in specs):
+            return rows.ragged_batch(self.size)
+        return rows.batch(self.size)
+
     def all(self) -> Builders:
         def batched(build: Callable[[], Data]) -> Callable[[], Data]:
-            return lambda: build().batch(self.size)
+            return lambda: self.with_batch(build())
 
         others = self.choosing() | self.combining() | self.calling()
         builders = self.batching() | {name: batched(build) for name, build in others.items()}

@@ -99,7 +99,7 @@ def time_in_cpp(cases: dict[str, Case], inputs: Inputs, program: Path) -> dict[s
 
 
 def timings(program: Path, only: list[str]) -> Iterator[Timing]:
-    for form, dtype in ((form, dtype) for form in FORMS for dtype in form.dtypes):
+    for form, dtype in [(each, dtype) for each in FORMS for dtype in each.dtypes]:
         ours, theirs = Inputs(fm, form, dtype), Inputs(tf, form, dtype)
         cases = {
             f"{group.name}: {name}, {dtype}": case

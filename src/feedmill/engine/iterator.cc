@@ -58,7 +58,8 @@ class Iterator::Reader {
         stride.step == 1 && stride.offset == 0
             ? tasks_from<BlockTask>(std::move(cursor), kNoLimit)
             : strided_tasks(std::move(cursor), state_.next.position, stride),
-        WindowOptions{.priority = 2 * Dataset::kMaxDepth});
+        WindowOptions{.priority = 2 * Dataset::kMaxDepth,
+                      .task_scale = pass.window_options().task_scale});
     run_->executor()->notify();
   }
 

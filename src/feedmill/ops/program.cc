@@ -175,20 +175,43 @@ class Walk {
     return results_[index];
   }
 
+  /// `use(index)[key]`, which leaves the other parts of a tuple or dict alone.
+  template <class Key>
+  Result use_part(size_t index, const Key& key) {
+    if (uses_left_[index] == 1 || steps_[index].node().form == Form::constant)
+      return use(index)[key];
+    --uses_left_[index];
+    Result& whole = results_[index];
+    const size_t part = whole.structure().index_of(key);
+    for (size_t leaf = whole.structure().first_leaf(part);
+         leaf < whole.structure().first_leaf(part + 1); ++leaf)
+      Domain::finish(whole.leaves()[leaf]);
+    return whole.child(part);
+  }
+
+  static Result with_field(Result dict, const std::string& key, Result value) {
+    const Structure& structure = dict.structure();
+    const std::optional<size_t> place = structure.find(key);
+    if (!place || !structure.child(*place).is_leaf() || !value.structure().is_leaf())
+      return dict.with(key, std::move(value));
+    dict.leaves()[structure.first_leaf(*place)] = std::move(value.leaves()[0]);
+    return dict;
+  }
+
   Result compute(const Step& step) {
     const ExprNode& node = step.node();
     switch (node.form) {
       case Form::field:
-        return use(step.args[0])[node.key];
+        return use_part(step.args[0], node.key);
       case Form::with_field: {
-        const Result fields = use(step.args[0]);
-        return fields.with(node.key, use(step.args[1]));
+        Result fields = use(step.args[0]);
+        return with_field(std::move(fields), node.key, use(step.args[1]));
       }
       case Form::nest:
         return nest(step);
       case Form::item:
         if (!results_[step.args[0]].structure().is_leaf() && !results_[step.args[0]].is_none()) {
-          return use(step.args[0])[node.position];
+          return use_part(step.args[0], node.position);
         }
         [[fallthrough]];
       default:
