@@ -113,6 +113,7 @@ sources = [
   'feedmill/ops/math/cast_kernels.cc',
   'feedmill/ops/math/elementwise.cc',
   'feedmill/ops/math/flat.cc',
+  'feedmill/ops/math/float_chain.cc',
   'feedmill/ops/math/reduce.cc',
   'feedmill/ops/math/reduce_kernels.cc',
   'feedmill/ops/math/transcendental_kernels.cc',

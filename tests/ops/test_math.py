@@ -208,3 +208,16 @@ def test_an_op_never_overwrites_what_something_else_uses():
 def test_an_expression_is_not_a_value(misuse):
     with pytest.raises(TypeError, match="has no value until it runs"):
         misuse(fm.element > 1)
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "bool", "int8", "float32"])
+@pytest.mark.parametrize("size", [0, 1, 63, 64, 3000])
+def test_a_chain_of_scalings_has_numpys_bits(dtype, size):
+    def chain(x, square):
+        return square(2.5 * (x / 255 - 0.485) / 0.229 + 1) * 3 - (7 - x)
+
+    x = np.random.default_rng(size).integers(0, 256, size).astype(dtype)
+    result = fm.evaluate(chain(fm.cast(fm.element, "float32"), fm.math.square), x)
+    assert result.tobytes() == chain(x.astype("float32"), np.square).tobytes()
+    result = fm.evaluate(fm.cast(fm.element, "float32") / 255 - 0.5, x)
+    assert result.tobytes() == (x.astype("float32") / 255 - 0.5).tobytes()

@@ -1,5 +1,6 @@
 #include "feedmill/ops/tile_loop.h"
 
+#include "feedmill/ops/math/float_chain.h"
 #include "feedmill/runtime/error.h"
 #include "feedmill/runtime/parallel.h"
 
@@ -34,6 +35,8 @@ void run_tiles(std::span<const TileLoop> loops, const std::byte* input, DType in
 
 Array run_tile_loops(Array values, std::span<const TileLoop> loops) {
   if (loops.empty()) return values;
+  const TileLoops joined = loops.size() > 1 ? with_float_steps_joined(loops) : TileLoops();
+  if (!joined.empty()) loops = joined;
   const DType dtype = loops.back().result;
   const bool in_place = dtype == values.dtype() && values.items().is_unique();
   Array result = in_place ? values : Array::allocate(dtype, values.size());

@@ -5,6 +5,7 @@
 #include "feedmill/ops/array/tabulate.h"
 #include "feedmill/ops/array/tile_writer.h"
 #include "feedmill/ops/math/cast.h"
+#include "feedmill/ops/math/float_chain.h"
 #include "feedmill/tensor/array_builder.h"
 
 namespace feedmill {
@@ -101,6 +102,10 @@ Array combine_values(Binary function, Array a, Array b, DType dtype) {
 
 // The scalar is spread over one tile, so that one loop serves with and without broadcasting.
 TileLoop loop_with_scalar(Binary function, const Array& scalar, bool scalar_is_first) {
+  const bool commutes = function == Binary::add || function == Binary::multiply;
+  if (scalar.dtype() == DType::float32 && (commutes || !scalar_is_first)) {
+    if (std::optional<TileLoop> step = float_step(function, *scalar.data<float>())) return *step;
+  }
   ArrayBuilder copies(scalar.dtype(), kTileValues);
   copies.append_copies(scalar, 0, kTileValues);
   return {is_comparison(function) ? DType::boolean : scalar.dtype(),
