@@ -23,7 +23,7 @@ def test_importing_loads_no_framework():
     assert run_python(f"print(*sys.modules.keys() & {names!r}.split())") == ""
 
 
-@pytest.mark.parametrize("framework", ["torch", "ray"])
+@pytest.mark.parametrize("framework", ["torch", "ray", "gpu"])
 def test_in_its_own_interpreter(framework):
     run("-m", "pytest", "-q", ROOT / f"tests/frameworks/{framework}_cases.py")
 

@@ -133,14 +133,6 @@ def test_errors_keep_their_place_on_the_way_to_a_device():
     assert len(list(iterator)) == 1
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
-def test_batches_reach_a_gpu():
-    dataset = numbers()
-    batches = list(dataset.to_torch(device="cuda"))
-    assert all(batch.is_cuda for batch in batches)
-    assert flat(batches) == flat(dataset.iterator(0))
-
-
 def test_workers_run_what_was_meant_for_a_process_pool():
     doubled = fm.Dataset.range(9).map(lambda n: 2 * n, processes=1).batch(2)
     assert flat(DataLoader(doubled.to_torch(), None, num_workers=2)) == [*range(0, 18, 2)]
