@@ -19,7 +19,7 @@ struct StripedReader::Source {
 
   /// Null unless it holds whole records alone.
   std::unique_ptr<Stripe> stripe_near(int64_t offset) const try {
-    const Meter::Scope charged(meter.get(), /*may_block=*/true);
+    const Meter::Scope charged(meter.get(), /*may_block=*/true, /*is_serial=*/false);
     const auto begin = boundary_near(offset);
     const auto end = boundary_near(offset + kStripeBytes);
     if (!begin || !end) return nullptr;

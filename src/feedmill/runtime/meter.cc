@@ -23,10 +23,10 @@ int64_t nanoseconds_of(clockid_t clock) {
 
 int64_t thread_cpu_nanoseconds() { return nanoseconds_of(CLOCK_THREAD_CPUTIME_ID); }
 
-Meter::Scope::Scope(Meter* meter, bool may_block, bool is_serial)
+Meter::Scope::Scope(Meter* meter, bool may_block, std::optional<bool> is_serial)
     : meter_(meter),
       outer_(std::exchange(innermost, this)),
-      is_serial_(is_serial || (outer_ != nullptr && outer_->is_serial_)),
+      is_serial_(is_serial.value_or(outer_ != nullptr && outer_->is_serial_)),
       started_(nanoseconds_of(CLOCK_MONOTONIC)),
       cpu_at_start_(may_block ? thread_cpu_nanoseconds() : -1) {}
 

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstdint>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -24,8 +25,8 @@ struct Meter {
   class Scope {
    public:
     /// With `may_block`, it also finds out how much of that was not on a CPU, which costs more.
-    /// `is_serial` says that no second thread could share this work, or that of the scopes inside.
-    explicit Scope(Meter* meter, bool may_block = false, bool is_serial = false);
+    /// `is_serial` says that no second thread could share this work, and is by default as outside.
+    explicit Scope(Meter* meter, bool may_block = false, std::optional<bool> is_serial = {});
     Scope(const Scope&) = delete;
     Scope& operator=(const Scope&) = delete;
     ~Scope();

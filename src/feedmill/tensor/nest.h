@@ -24,9 +24,9 @@ class Nest {
       : structure_(std::move(structure)), leaves_(std::move(leaves)) {}
   /// A bare leaf.
   template <class Leaf>
-    requires(!std::derived_from<Leaf, Nest> && std::convertible_to<Leaf, T>)
-  Nest(Leaf leaf) {
-    leaves_.emplace_back(std::move(leaf));
+    requires(!std::derived_from<std::remove_cvref_t<Leaf>, Nest> && std::convertible_to<Leaf, T>)
+  Nest(Leaf&& leaf) {  // NOLINT(bugprone-forwarding-reference-overload): it takes no Nest.
+    leaves_.emplace_back(std::forward<Leaf>(leaf));
   }
   /// A dict: `{{"x", features}, {"y", labels}}`.
   Nest(std::initializer_list<Field> fields) : Nest(dict(fields)) {}

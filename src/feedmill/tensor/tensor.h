@@ -19,7 +19,7 @@ class Tensor {
     if constexpr (is_plain(dtype_of<T>())) {
       Array one = Array::allocate(dtype_of<T>(), 1);
       *one.mutable_data<T>() = value;
-      return {std::move(one), {}};
+      return Tensor(std::move(one));
     } else {
       return {array_of(std::span(&value, 1)), {}};
     }
@@ -68,6 +68,8 @@ class Tensor {
 
  private:
   friend struct Block;
+
+  explicit Tensor(Array&& one_value) : values_(std::move(one_value)) {}
 
   void expect(DType dtype) const {
     if (dtype != this->dtype()) throw_other_dtype(dtype);

@@ -17,7 +17,8 @@ class Value {
  public:
   using Parts = boost::container::small_vector<Tensor, 1>;
 
-  Value(Tensor dense) { parts_.push_back(std::move(dense)); }
+  Value(const Tensor& dense) { parts_.push_back(dense); }
+  Value(Tensor&& dense) { parts_.push_back(std::move(dense)); }
   Value(const SparseTensor& sparse);
   Value(const RaggedTensor& ragged);
   /// Requires parts that are valid for the kind.

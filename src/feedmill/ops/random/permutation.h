@@ -17,9 +17,6 @@ class Permutation {
   void apply(std::span<int64_t> positions) const;
 
  private:
-  template <size_t Count>
-  void encipher(int64_t* numbers) const;
-
   uint64_t size_;
   std::vector<uint16_t> table_;  // For small sizes, where a cipher's bias would show.
   int low_bits_ = 0;
