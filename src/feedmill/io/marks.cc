@@ -84,8 +84,12 @@ HWY_INLINE uint64_t marks_at(std::string_view text, size_t at, MarksIn& marks_in
 template <class MarksIn>
 HWY_INLINE int64_t collect(std::string_view text, uint32_t* places, MarksIn& marks_in) {
   uint32_t* out = places;
-  for (size_t at = 0; at < text.size(); at += 64)
+  // Another core has read the text, and the CPU does not fetch ahead past the end of a page.
+  constexpr size_t kPrefetchBytes = 2048;
+  for (size_t at = 0; at < text.size(); at += 64) {
+    __builtin_prefetch(text.data() + at + kPrefetchBytes);
     out = write_places(marks_at(text, at, marks_in), at, out);
+  }
   return out - places;
 }
 
