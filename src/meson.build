@@ -149,6 +149,7 @@ sources = [
   'feedmill/ops/sparse/reindex.cc',
   'feedmill/ops/sparse/select.cc',
   'feedmill/ops/sparse/stack.cc',
+  'feedmill/ops/sparse/stack_kernels.cc',
   'feedmill/ops/strings/each_string.cc',
   'feedmill/ops/strings/join.cc',
   'feedmill/ops/strings/regex.cc',

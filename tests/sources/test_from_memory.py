@@ -75,3 +75,13 @@ def test_a_dlpack_tensor_is_a_snapshot():
     dataset = fm.Dataset.from_tensor_slices(tensor)
     array[0] = 9
     assert list(dataset) == [0, 1, 2]
+
+
+@pytest.mark.parametrize("columns", [2**31 - 1, 2**31, 2**31 + 1, 2**62])
+def test_the_last_column_of_a_wide_matrix(columns):
+    matrix = fm.SparseTensor([[0, columns - 1], [1, columns - 1]], [1, 2], [2, columns])
+    rows = fm.Dataset.from_tensor_slices(matrix)
+    for dataset in rows, rows.shuffle():
+        (batch,) = dataset.batch(2)
+        assert batch.indices.dtype == np.int64
+        assert batch.indices.tolist() == matrix.indices.tolist()

@@ -19,6 +19,27 @@ bool agree_from_axis(std::span<const Layout* const> sources, int64_t axis) {
   });
 }
 
+constexpr size_t kPrefetchDistance = 32;
+
+/// The offsets of single rows that are put end to end, and the values of each.
+Array gather_rows(const int64_t* offsets, int64_t stride, std::span<const Range> rows,
+                  std::vector<Range>& value_ranges) {
+  Array joined = Array::allocate(DType::int64, std::ssize(rows) + 1);
+  auto* out = joined.mutable_data<int64_t>();
+  const int64_t base = offsets[0];
+  int64_t total = *out++ = 0;
+  value_ranges.resize(rows.size());
+  for (size_t at = 0; at < rows.size(); ++at) {
+    __builtin_prefetch(offsets + rows[std::min(at + kPrefetchDistance, rows.size() - 1)].begin);
+    const int64_t* own = offsets + rows[at].begin;
+    const int64_t length = own[1] - own[0];
+    value_ranges[at].begin = (own[0] - base) * stride;
+    value_ranges[at].count = length * stride;
+    *out++ = total += length;
+  }
+  return joined;
+}
+
 }  // namespace
 
 Layout Layout::uniform(int64_t rows, Shape shape) {
@@ -115,6 +136,13 @@ Layout Layout::join(std::span<const Layout* const> sources, std::span<const Rang
   int64_t rows = 0;
   for (const Range& range : ranges) rows += range.count;
 
+  // A gather of single rows from one source, as in a full shuffle, needs just one pass.
+  if (sources.size() == 1 && rows == std::ssize(ranges) && !is_uniform &&
+      first.shares_inner_shape() &&
+      std::ranges::all_of(ranges, [](const Range& range) { return range.count == 1; }))
+    return from_offsets(gather_rows(first.offsets_, first.stride_, ranges, value_ranges),
+                        first.shape_.from_axis(1));
+
   std::optional<Layout> joined;
   if (is_uniform) {
     joined = uniform(rows, first.shape_);
@@ -123,7 +151,7 @@ Layout Layout::join(std::span<const Layout* const> sources, std::span<const Rang
     auto* out = offsets.mutable_data<int64_t>();
     int64_t total = *out++ = 0;
     for (size_t at = 0; at < ranges.size(); ++at) {
-      const Range& ahead = ranges[std::min(at + 32, ranges.size() - 1)];
+      const Range& ahead = ranges[std::min(at + kPrefetchDistance, ranges.size() - 1)];
       if (const int64_t* far = sources[ahead.source]->offsets_)
         __builtin_prefetch(far + ahead.begin);
       const auto [source, begin, count] = ranges[at];

@@ -6,6 +6,7 @@
 #include "feedmill/ops/array/stack.h"
 #include "feedmill/ops/sparse/entries.h"
 #include "feedmill/ops/sparse/order.h"
+#include "feedmill/ops/sparse/stack_kernels.h"
 #include "feedmill/runtime/integers.h"
 
 namespace feedmill {
@@ -14,37 +15,10 @@ namespace {
 /// Writes `count` indices, each with `prefix` in front, and returns the end of what it wrote.
 int64_t* write_prefixed(const Shape& prefix, const int64_t* in, int64_t rank, int64_t count,
                         int64_t* out) {
-  if (prefix.rank() == 1 && rank == 1) {  // The rows of a matrix: by far the commonest case.
-    const int64_t row = prefix[0];
-    for (int64_t i = 0; i < count; ++i) {
-      out[2 * i] = row;
-      out[2 * i + 1] = in[i];
-    }
-    return out + 2 * count;
-  }
   const Dims leading = prefix;
   for (int64_t i = 0; i < count; ++i) {
     for (const int64_t index : leading) *out++ = index;
     for (int64_t axis = 0; axis < rank; ++axis) *out++ = *in++;
-  }
-  return out;
-}
-
-/// The same for vectors with few entries each. It writes six entries at a time, and so past a row's
-/// end, since a loop of a random length costs a mispredicted branch.
-int64_t* write_short_rows(const DenseColumn& indices, int64_t first, int64_t rows, int64_t* out) {
-  constexpr int64_t kAtOnce = 6;
-  const Layout layout = indices.layout;
-  const auto* in = indices.row_data<int64_t>(first);
-  for (int64_t row = 0; row < rows; ++row) {
-    const int64_t count = layout.count(first + row);
-    int64_t done = 0;
-    do {
-#pragma GCC unroll 6
-      for (int64_t i = done; i < done + kAtOnce; ++i) out[2 * i] = row, out[2 * i + 1] = in[i];
-    } while ((done += kAtOnce) < count);
-    in += count;
-    out += 2 * count;
   }
   return out;
 }
@@ -95,12 +69,11 @@ Column stack_sparse(const Column& column, const Layout& groups) {
   Array indices = Array::allocate(DType::int64, layout.value_count());
   auto* out = indices.mutable_data<int64_t>();
   const DenseColumn& given = column.indices();
-  const bool has_short_rows = rank == 1 && groups.rank() == 1 &&
-                              given.values.size() < 8 * given.rows() &&
-                              !given.layout.is_repeated() && !given.values.items().is_borrowed();
+  const bool makes_matrices = rank == 1 && groups.rank() == 1 && !given.layout.is_repeated() &&
+                              !given.values.items().is_borrowed();
   for (int64_t group = 0; group < groups.rows(); ++group) {
-    if (has_short_rows) {
-      out = write_short_rows(given, groups.begin(group), groups.count(group), out);
+    if (makes_matrices) {
+      out = write_matrix_indices(given, groups.begin(group), groups.count(group), out);
       continue;
     }
     const Shape leading = groups.shape(group);
