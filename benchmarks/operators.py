@@ -80,7 +80,7 @@ def main() -> None:
     parser.add_argument("cpp", type=Path, help="the operators program")
     parser.add_argument("--only", default="", help='a part of "PIPELINE; INPUT"')
     args = parser.parse_args()
-    leads = {}
+    leads: dict[Case, tuple[float, float]] = {}
     for name in INPUTS:
         leads |= time_input(name, args.cpp, args.only)
     if not args.only:
