@@ -62,9 +62,8 @@ void add_sequences(const Input& in) {
   add("padded_batch", [=](int64_t) { return fm::padded_batch(size); });
   add("ragged_batch", [=](int64_t) { return fm::ragged_batch(size); });
   add("sparse_batch", [=](int64_t) { return fm::sparse_batch(size, {fm::kUnknown}); });
-  add("bucket_by_sequence_length", [=](int64_t) {
-    return fm::bucket_by_sequence_length(length, {4, 64}, {size, size, size});
-  });
+  add("bucket_by_sequence_length",
+      [=](int64_t) { return fm::bucket_by_sequence_length(length, {4, 64}, {size, size, size}); });
   add("batch_by_tokens",
       [=](int64_t longest) { return fm::batch_by_tokens(size * longest, length, {64}); });
   for (const auto& named : {std::pair("pack, concat", fm::PackMode::concat),
@@ -107,9 +106,8 @@ void add_combining(const Input& in) {
   in.add("zip", [&] { return fm::zip(fm::Nest<fm::Dataset>::tuple({in.rows, fm::counter()})); });
   in.add("repeat", [=] { return part | fm::repeat(kParts); });
   in.add("concatenate", [=] { return half | fm::concatenate(half); });
-  in.add("sample_from_datasets", [=] {
-    return fm::sample_from_datasets({half, half}, {.seed = 1});
-  });
+  in.add("sample_from_datasets",
+         [=] { return fm::sample_from_datasets({half, half}, {.seed = 1}); });
   in.add("choose_from_datasets", [half, &in] {
     return fm::choose_from_datasets({half, half}, fm::range(2) | fm::repeat(in.count / 2));
   });

@@ -44,7 +44,7 @@ extension = python.extension_module(
   ),
   cpp_args: binding_args,
   dependencies: feedmill_dep,
-  link_args: '-Wl,--exclude-libs,ALL,-Bsymbolic',
+  link_args: own_runtime + '-Wl,-Bsymbolic',
   link_with: nanobind,
   install: true,
   install_rpath: '$ORIGIN',

@@ -1,4 +1,5 @@
 # find_package(feedmill) gives the target feedmill::feedmill, from the pkg-config file beside this.
+cmake_policy(VERSION 4.4)
 include(CMakeFindDependencyMacro)
 find_dependency(PkgConfig)
 
@@ -7,5 +8,5 @@ if(NOT TARGET feedmill::feedmill)
                     "${CMAKE_CURRENT_LIST_DIR}/../../pkgconfig/feedmill.pc")
   add_library(feedmill::feedmill INTERFACE IMPORTED GLOBAL)
   target_link_libraries(feedmill::feedmill INTERFACE PkgConfig::feedmill)
-  target_compile_features(feedmill::feedmill INTERFACE cxx_std_20)
+  target_compile_features(feedmill::feedmill INTERFACE cxx_std_23)
 endif()

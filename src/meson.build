@@ -1,5 +1,3 @@
-cpp = meson.get_compiler('cpp')
-
 # TensorFlow shows its own versions of these to every module that Python loads after it. RE2
 # is another, but Debian's archive of it cannot go into a module.
 hidden = get_option('python') ? ['farmhash', 'libzstd', 'openssl'] : []
@@ -72,7 +70,6 @@ sources = [
   'feedmill/io/io_threads.cc',
   'feedmill/io/lines.cc',
   'feedmill/io/local_file.cc',
-  'feedmill/io/marks.cc',
   'feedmill/io/new_file.cc',
   'feedmill/io/open_input.cc',
   'feedmill/io/paths.cc',
@@ -83,7 +80,6 @@ sources = [
   'feedmill/io/transcode.cc',
   'feedmill/io/whole_files.cc',
   'feedmill/ops/array/argsort.cc',
-  'feedmill/ops/array/block_copy.cc',
   'feedmill/ops/array/concat.cc',
   'feedmill/ops/array/extend.cc',
   'feedmill/ops/array/generate.cc',
@@ -107,23 +103,16 @@ sources = [
   'feedmill/ops/function.cc',
   'feedmill/ops/literal.cc',
   'feedmill/ops/math/accumulate.cc',
-  'feedmill/ops/math/binary_kernels.cc',
   'feedmill/ops/math/bucketize.cc',
   'feedmill/ops/math/cast.cc',
-  'feedmill/ops/math/cast_kernels.cc',
   'feedmill/ops/math/elementwise.cc',
   'feedmill/ops/math/flat.cc',
-  'feedmill/ops/math/float_chain.cc',
   'feedmill/ops/math/reduce.cc',
-  'feedmill/ops/math/reduce_kernels.cc',
-  'feedmill/ops/math/transcendental_kernels.cc',
-  'feedmill/ops/math/unary_kernels.cc',
   'feedmill/ops/op.cc',
   'feedmill/ops/program.cc',
   'feedmill/ops/ragged/axis.cc',
   'feedmill/ops/ragged/broadcast.cc',
   'feedmill/ops/ragged/construct.cc',
-  'feedmill/ops/ragged/copy_runs.cc',
   'feedmill/ops/ragged/dynamic_shape.cc',
   'feedmill/ops/ragged/members.cc',
   'feedmill/ops/ragged/overlay.cc',
@@ -131,7 +120,6 @@ sources = [
   'feedmill/ops/ragged/stack.cc',
   'feedmill/ops/ragged/tree.cc',
   'feedmill/ops/random/draw.cc',
-  'feedmill/ops/random/permutation.cc',
   'feedmill/ops/random/seed.cc',
   'feedmill/ops/sparse/arithmetic.cc',
   'feedmill/ops/sparse/concat.cc',
@@ -141,7 +129,6 @@ sources = [
   'feedmill/ops/sparse/fill_empty_rows.cc',
   'feedmill/ops/sparse/gradients.cc',
   'feedmill/ops/sparse/matmul.cc',
-  'feedmill/ops/sparse/matmul_kernels.cc',
   'feedmill/ops/sparse/members.cc',
   'feedmill/ops/sparse/merge.cc',
   'feedmill/ops/sparse/order.cc',
@@ -149,7 +136,6 @@ sources = [
   'feedmill/ops/sparse/reindex.cc',
   'feedmill/ops/sparse/select.cc',
   'feedmill/ops/sparse/stack.cc',
-  'feedmill/ops/sparse/stack_kernels.cc',
   'feedmill/ops/strings/each_string.cc',
   'feedmill/ops/strings/join.cc',
   'feedmill/ops/strings/regex.cc',
@@ -295,6 +281,25 @@ sources = [
   'feedmill/transforms/zip.cc',
 ]
 
+# Highway reads each of these again for each target, so they are compiled one by one.
+vector_sources = [
+  'feedmill/io/marks.cc',
+  'feedmill/ops/array/block_copy.cc',
+  'feedmill/ops/math/binary_kernels.cc',
+  'feedmill/ops/math/cast_kernels.cc',
+  'feedmill/ops/math/float_chain.cc',
+  'feedmill/ops/math/reduce_kernels.cc',
+  'feedmill/ops/math/transcendental_kernels.cc',
+  'feedmill/ops/math/unary_kernels.cc',
+  'feedmill/ops/ragged/copy_runs.cc',
+  'feedmill/ops/random/permutation.cc',
+  'feedmill/ops/sparse/matmul_kernels.cc',
+  'feedmill/ops/sparse/stack_kernels.cc',
+]
+
+# Python may have loaded the system's libstdc++ already, which can be older than the compiler's.
+own_runtime = ['-static-libstdc++', '-Wl,--exclude-libs,ALL']
+
 pattern_source = 'feedmill/ops/strings/pattern.cc'
 pattern_library = []
 if get_option('python')
@@ -302,6 +307,7 @@ if get_option('python')
     'feedmill_pattern',
     pattern_source,
     dependencies: found['re2'],
+    link_args: own_runtime,
     install: true,
     install_dir: import('python').find_installation(pure: false).get_install_dir() / 'feedmill',
   )
@@ -309,16 +315,24 @@ else
   sources += pattern_source
 endif
 
+library_options = {
+  # Unless asked, g++ at -O2 vectorizes only loops whose length it knows.
+  'cpp_args': ['-ftree-vectorize', '-fno-math-errno', '-fno-trapping-math']
+  + ('address' in get_option('b_sanitize') ? ['-DFEEDMILL_SANITIZES_ADDRESSES'] : []),
+  'dependencies': public_dependencies + private_dependencies,
+  'gnu_symbol_visibility': 'hidden',
+  'pic': true,
+}
 feedmill_library = static_library(
   'feedmill',
   sources,
-  # Unless asked, g++ at -O2 vectorizes only loops whose length it knows.
-  cpp_args: ['-ftree-vectorize', '-fno-math-errno', '-fno-trapping-math']
-  + ('address' in get_option('b_sanitize') ? ['-DFEEDMILL_SANITIZES_ADDRESSES'] : []),
-  cpp_pch: 'pch/libraries.h',
-  dependencies: public_dependencies + private_dependencies,
-  gnu_symbol_visibility: 'hidden',
-  pic: true,
+  kwargs: library_options,
+  link_whole: static_library(
+    'vector_code',
+    vector_sources,
+    kwargs: library_options,
+    override_options: ['unity=off'],
+  ),
   install: not get_option('python'),
 )
 
@@ -333,7 +347,7 @@ meson.override_dependency('feedmill', feedmill_dep)
 
 if not get_option('python')
   source_names = []
-  foreach source : sources
+  foreach source : sources + vector_sources
     source_names += source.replace('feedmill/', '')
   endforeach
   install_subdir('feedmill', install_dir: get_option('includedir'), exclude_files: source_names)

@@ -53,8 +53,7 @@ Value to_value(nb::handle object, Sharing sharing) {
 }
 
 Element to_element(nb::handle object, Sharing sharing, const Structure* declared) {
-  return to_nest<Value>(
-      object, [=](nb::handle leaf) { return to_value(leaf, sharing); }, declared);
+  return to_nest<Value>(object, [=](nb::handle leaf) { return to_value(leaf, sharing); }, declared);
 }
 
 nb::object from_element(const Element& element, Receiver receiver) {
@@ -104,14 +103,14 @@ Expr to_expr(nb::handle object) {
 nb::object from_expr(const Expr& expr) { return package().expr(nb::cast(expr)); }
 
 nb::object from_nested_expr(const Expr& expression) {
-  const auto unfold = [](const auto& self, const Expr& part) -> Nest<Expr> {
+  const auto unfold = [](this const auto& self, const Expr& part) -> Nest<Expr> {
     if (part.is_none()) return {};
     if (part.node().form != ExprNode::Form::nest) return part;
     std::vector<Nest<Expr>> items;
-    for (const Expr& arg : part.node().args) items.push_back(self(self, arg));
+    for (const Expr& arg : part.node().args) items.push_back(self(arg));
     return Nest<Expr>::like(part.node().structure, std::move(items));
   };
-  const Nest<Expr> parts = unfold(unfold, expression);
+  const Nest<Expr> parts = unfold(expression);
   return from_nest(parts.structure(), parts.leaves().data(), from_expr);
 }
 

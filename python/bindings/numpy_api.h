@@ -15,6 +15,7 @@
 #include <numpy/arrayscalars.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace feedmill::python {
 
@@ -29,7 +30,7 @@ inline PyArrayObject* as_array(nb::handle object) {
 }
 
 inline bool has_form_of(PyArrayObject* array, const Tensor& tensor) {
-  return PyArray_TYPE(array) == kTypeNumbers[static_cast<size_t>(tensor.dtype())] &&
+  return PyArray_TYPE(array) == kTypeNumbers[std::to_underlying(tensor.dtype())] &&
          PyArray_ISCARRAY_RO(array) && PyArray_NDIM(array) == tensor.rank() &&
          std::equal(tensor.shape().begin(), tensor.shape().end(), PyArray_DIMS(array),
                     std::equal_to());

@@ -28,10 +28,10 @@ std::span<PyObject*> items_of(nb::handle object) {
 bool holds_expr(nb::handle object, int depth = 0) {
   if (!PyType_HasFeature(Py_TYPE(object.ptr()), Py_TPFLAGS_HEAPTYPE) && items_of(object).empty())
     return false;
-  return is_expr(object) || (depth < get_limit(Limit::max_rank) &&
-                             std::ranges::any_of(items_of(object), [=](nb::handle item) {
-                               return holds_expr(item, depth + 1);
-                             }));
+  return is_expr(object) ||
+         (depth < get_limit(Limit::max_rank) &&
+          std::ranges::any_of(
+              items_of(object), [=](nb::handle item) { return holds_expr(item, depth + 1); }));
 }
 
 Attribute to_setting(nb::handle value, const Parameter& parameter) {

@@ -96,9 +96,7 @@ void bind_ops(nb::module_& module) {
                                                  vocabulary_options(settings));
                   })
       .def("tokens",
-           [](const Vocabulary& self) {
-             return to_numpy({self.tokens(), {self.size()}}, {});
-           })
+           [](const Vocabulary& self) { return to_numpy({self.tokens(), {self.size()}}, {}); })
       .def("settings",
            [](const Vocabulary& self) {
              const VocabularyOptions& own = self.options();

@@ -6,7 +6,7 @@ namespace {
 
 /// A new reference.
 PyArray_Descr* descriptor_of(DType dtype) {
-  const int number = kTypeNumbers[static_cast<size_t>(dtype)];
+  const int number = kTypeNumbers[std::to_underlying(dtype)];
   if (number != kNotBuiltIn) return PyArray_DescrFromType(number);
   return reinterpret_cast<PyArray_Descr*>(
       package().numpy_dtype(name_of(dtype).data()).release().ptr());

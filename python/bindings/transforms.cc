@@ -117,18 +117,14 @@ void bind_maps(nb::class_<Dataset>& dataset) {
 }
 
 void bind_choices(nb::class_<Dataset>& dataset) {
-  define(
-      dataset, "filter", +[](Any predicate) { return filter(to_row_function(predicate)); });
+  define(dataset, "filter", +[](Any predicate) { return filter(to_row_function(predicate)); });
   define(
       dataset, "take_while", +[](Any predicate) { return take_while(to_row_function(predicate)); });
   define(
-      dataset, "shuffle", +[](Int size, Int seed, bool reshuffle) {
-        return shuffle({size, seed, reshuffle});
-      });
+      dataset, "shuffle",
+      +[](Int size, Int seed, bool reshuffle) { return shuffle({size, seed, reshuffle}); });
   define(
-      dataset, "ignore_errors", +[](bool logs, Int most) {
-        return ignore_errors({logs, most});
-      });
+      dataset, "ignore_errors", +[](bool logs, Int most) { return ignore_errors({logs, most}); });
   define(
       dataset, "rejection_resample",
       +[](Any classes, const std::vector<double>& target, const std::vector<double>& initial,
@@ -147,8 +143,7 @@ void bind_choices(nb::class_<Dataset>& dataset) {
 }
 
 void bind_batching(nb::class_<Dataset>& dataset) {
-  define(
-      dataset, "batch", +[](int64_t size, bool drops) { return batch(size, {drops}); });
+  define(dataset, "batch", +[](int64_t size, bool drops) { return batch(size, {drops}); });
   define(
       dataset, "padded_batch", +[](int64_t size, const Objects& padding, bool drops) {
         return padded_batch(size, {to_padding("padded_batch", padding), drops});
@@ -208,8 +203,7 @@ void bind_nesting(nb::class_<Dataset>& dataset) {
 }
 
 void bind_running(nb::class_<Dataset>& dataset) {
-  define(
-      dataset, "cache", +[] { return cache(); });
+  define(dataset, "cache", +[] { return cache(); });
   define(
       dataset, "file_cache", +[](const nb::bytes& path, const std::string& version) {
         return cache(to_path(path), {version});

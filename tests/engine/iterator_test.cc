@@ -14,7 +14,7 @@ static_assert(std::ranges::input_range<fm::Dataset> && std::ranges::input_range<
 
 Integers up_to(int64_t count) {
   Integers numbers(count);
-  std::iota(numbers.begin(), numbers.end(), 0);
+  std::ranges::iota(numbers, 0);
   return numbers;
 }
 

@@ -58,7 +58,7 @@ void require_valid(const fm::Element& element) try {
     stored.copy();
   }
 } catch (const fm::Error& error) {
-  require(std::string_view(error.what()).find("the limit") != std::string_view::npos, error.what());
+  require(std::string_view(error.what()).contains("the limit"), error.what());
 }
 
 void drain(const fm::Dataset& dataset, const fm::IteratorOptions& options) {

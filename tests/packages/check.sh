@@ -37,10 +37,10 @@ echo "== The C++ library"
 (cd repository && meson setup build/cpp --werror --prefix "$work/prefix" --libdir lib && meson install -C build/cpp) >log || { cat log; false; }
 [[ $(ls prefix/include) == feedmill ]]
 # shellcheck disable=SC2046
-g++ -std=c++20 padded_batches.cc $(PKG_CONFIG_PATH=prefix/lib/pkgconfig pkg-config --cflags --libs feedmill)
+g++ -std=c++23 padded_batches.cc $(PKG_CONFIG_PATH=prefix/lib/pkgconfig pkg-config --cflags --libs feedmill)
 ./a.out | tail -1 | grep 'in shape 2 6'
 cat >CMakeLists.txt <<'END'
-cmake_minimum_required(VERSION 3.20)
+cmake_minimum_required(VERSION 4.4)
 project(demo CXX)
 find_package(feedmill REQUIRED)
 add_executable(wordnet wordnet.cc)

@@ -7,16 +7,10 @@
 namespace {
 
 TEST(Tensor, ChecksItsShapeAndDType) {
-  EXPECT_THAT(
-      [] {
-        fm::Tensor::of<int>({1, 2, 3}, {2, 2});
-      },
-      FailsWith("3 values do not fill the shape [2, 2]"));
-  EXPECT_THAT(
-      [] {
-        fm::Tensor::of<int>({}, {0, int64_t{1} << 40, int64_t{1} << 40});
-      },
-      FailsWith("overflows"));
+  EXPECT_THAT([] { fm::Tensor::of<int>({1, 2, 3}, {2, 2}); },
+              FailsWith("3 values do not fill the shape [2, 2]"));
+  EXPECT_THAT([] { fm::Tensor::of<int>({}, {0, int64_t{1} << 40, int64_t{1} << 40}); },
+              FailsWith("overflows"));
   EXPECT_THAT([] { fm::Tensor::of<int>({1}, {-1, -1}); }, FailsWith("negative"));
   EXPECT_THAT([] { fm::Tensor::scalar(1).span<float>(); }, FailsWith("holds int32, not float32"));
   EXPECT_THAT([] { fm::Tensor::of<int>({1, 2}).item<int>(); }, FailsWith("not one value"));
@@ -56,16 +50,10 @@ TEST(RaggedTensor, ChecksEveryLevel) {
   const auto splits = [](const Integers& values) { return fm::Tensor::of(values); };
   const fm::Tensor values = fm::Tensor::of<int>({1, 2, 3});
   EXPECT_EQ(fm::RaggedTensor(values, {splits({0, 2}), splits({0, 1, 3})}).nrows(), 1);
-  EXPECT_THAT(
-      [&] {
-        fm::RaggedTensor(values, {splits({0, 3}), splits({0, 1, 3})});
-      },
-      FailsWith("row_splits ends at 3, but there are 2 values"));
-  EXPECT_THAT(
-      [&] {
-        fm::RaggedTensor(values, {splits({0, 2}), splits({0, 4, 3})});
-      },
-      FailsWith("nested_row_splits[1][2] = 3 follows 4"));
+  EXPECT_THAT([&] { fm::RaggedTensor(values, {splits({0, 3}), splits({0, 1, 3})}); },
+              FailsWith("row_splits ends at 3, but there are 2 values"));
+  EXPECT_THAT([&] { fm::RaggedTensor(values, {splits({0, 2}), splits({0, 4, 3})}); },
+              FailsWith("nested_row_splits[1][2] = 3 follows 4"));
 }
 
 TEST(Element, NestsInTuplesAndDicts) {

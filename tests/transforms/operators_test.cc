@@ -14,7 +14,7 @@ fm::Dataset contended(const fm::Dataset& dataset) {
 
 Integers numbers_below(int64_t count) {
   Integers numbers(count);
-  std::iota(numbers.begin(), numbers.end(), 0);
+  std::ranges::iota(numbers, 0);
   return numbers;
 }
 

@@ -37,7 +37,7 @@ Pass Pass::selecting(Selection inner) const {
 
 std::vector<int64_t> Pass::written_positions(int64_t position, int64_t count) const {
   std::vector<int64_t> positions(count);
-  std::iota(positions.begin(), positions.end(), position);
+  std::ranges::iota(positions, position);
   if (selection) selection->to_indices(positions);
   return positions;
 }

@@ -9,7 +9,7 @@ namespace {
 
 /// The last value that the pipeline gives for an option.
 template <class T>
-std::optional<T> option(const Node& last, std::optional<T> Options::*field) {
+std::optional<T> option(const Node& last, std::optional<T> Options::* field) {
   std::optional<T> value;
   last.for_each([&](const Node& node) {
     if (node.op.options.*field) value = node.op.options.*field;

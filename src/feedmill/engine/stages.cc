@@ -25,7 +25,7 @@ class IndexedCursor : public Cursor {
     return Chunk{rows, {}, [=, gather = gather_, selection = pass().selection] {
                    if (!selection) return (*gather)(std::array{Range{0, begin, rows}});
                    std::vector<int64_t> indices(rows);
-                   std::iota(indices.begin(), indices.end(), begin);
+                   std::ranges::iota(indices, begin);
                    selection->to_indices(indices);
                    std::vector<Range> ranges(rows);
                    for (int64_t i = 0; i < rows; ++i) ranges[i] = {0, indices[i], 1};

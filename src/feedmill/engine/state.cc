@@ -15,12 +15,12 @@ namespace {
 using wire::nested;
 using wire::number;
 
-constexpr Envelope kEnvelope{"FMST", 1, "the state"};
+constexpr Envelope kStateEnvelope{"FMST", 1, "the state"};
 
 enum StateField : uint8_t { kEpoch = 1, kOperator, kSeed, kCheckpoint };
-enum OperatorField : uint8_t { kName = 1, kArguments };
+enum OperatorField : uint8_t { kOperatorName = 1, kArguments };
 enum CheckpointField : uint8_t {
-  kPosition = 1,
+  kCheckpointPosition = 1,
   kAnchorPosition,
   kAnchorField,
   kAnchorInput,
@@ -61,7 +61,7 @@ void check_same_pipeline(const std::vector<Identity>& saved, const std::vector<I
 
 void write_checkpoint(protozero::pbf_writer& parent, uint32_t field, const Checkpoint& checkpoint) {
   protozero::pbf_writer message(parent, field);
-  message.add_int64(kPosition, checkpoint.position);
+  message.add_int64(kCheckpointPosition, checkpoint.position);
   if (!checkpoint.anchor) return;
   message.add_int64(kAnchorPosition, checkpoint.anchor->position);
   for (const int64_t word : checkpoint.anchor->fields) message.add_int64(kAnchorField, word);
@@ -71,7 +71,7 @@ void write_checkpoint(protozero::pbf_writer& parent, uint32_t field, const Check
   }
 }
 
-Error damaged(std::string_view cause) { return kEnvelope.damaged(cause); }
+Error damaged(std::string_view cause) { return kStateEnvelope.damaged(cause); }
 
 int64_t read_count(protozero::pbf_reader& message) {
   const int64_t count = message.get_int64();
@@ -87,7 +87,7 @@ Checkpoint read_checkpoint(protozero::pbf_reader message, int depth) {
   const auto anchor = std::make_shared<Anchor>();
   while (message.next()) {
     const uint32_t key = message.tag_and_type();
-    if (key == number(kPosition)) {
+    if (key == number(kCheckpointPosition)) {
       checkpoint.position = read_count(message);
     } else if (key == number(kAnchorPosition)) {
       anchor->position = read_count(message);
@@ -108,7 +108,7 @@ Checkpoint read_checkpoint(protozero::pbf_reader message, int depth) {
 Identity read_identity(protozero::pbf_reader message) {
   Identity identity;
   while (message.next()) {
-    if (message.tag_and_type() == nested(kName)) {
+    if (message.tag_and_type() == nested(kOperatorName)) {
       identity.name = message.get_string();
     } else if (message.tag_and_type() == number(kArguments)) {
       identity.arguments = message.get_uint64();
@@ -122,22 +122,22 @@ Identity read_identity(protozero::pbf_reader message) {
 }  // namespace
 
 std::string encode_state(const State& state, const Dataset& dataset) {
-  std::string bytes = kEnvelope.header();
+  std::string bytes = kStateEnvelope.header();
   protozero::pbf_writer message(bytes);
   message.add_uint64(kEpoch, state.epoch);
   for (const Identity& identity : identities(dataset)) {
     protozero::pbf_writer op(message, kOperator);
-    op.add_string(kName, identity.name);
+    op.add_string(kOperatorName, identity.name);
     op.add_uint64(kArguments, identity.arguments);
   }
   for (const uint64_t seed : state.drawn_seeds) message.add_uint64(kSeed, seed);
   write_checkpoint(message, kCheckpoint, state.next);
-  kEnvelope.check_size(bytes);
+  kStateEnvelope.check_size(bytes);
   return Envelope::sealed(std::move(bytes));
 }
 
 State decode_state(std::string_view bytes, const Dataset& dataset) {
-  const std::string_view body = kEnvelope.open(bytes);
+  const std::string_view body = kStateEnvelope.open(bytes);
   State state;
   std::vector<Identity> saved;
   try {

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cctype>
 #include <memory>
 
@@ -101,7 +102,7 @@ NewFile& CompressedFile::finish() {
   if (compression_ == Compression::gzip)
     file_.write(fmt::format("{}{}{}", kLastBlock, bytes_of(checksum_), bytes_of(size_)));
   if (compression_ == Compression::zlib)
-    file_.write(fmt::format("{}{}", kLastBlock, bytes_of(__builtin_bswap32(checksum_))));
+    file_.write(fmt::format("{}{}", kLastBlock, bytes_of(std::byteswap(checksum_))));
   if (compression_ == Compression::zstd && size_ == 0) file_.write(zstd_frame(""));
   return file_;
 }

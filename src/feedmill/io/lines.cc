@@ -11,7 +11,7 @@
 namespace feedmill {
 namespace {
 
-constexpr size_t kNowhere = std::string_view::npos;
+constexpr size_t kNotFound = std::string_view::npos;
 
 /// Whether zeros and other bytes take turns at the start, as in Latin letters of two bytes each.
 bool is_utf16(std::string_view head) {
@@ -39,7 +39,7 @@ class LineCutter : public Cutter {
 
   std::optional<int64_t> guess_start(std::string_view bytes) const override {
     const size_t end = bytes.find(syntax_.terminator);
-    return end == kNowhere ? std::nullopt : std::optional<int64_t>(end + 1);
+    return end == kNotFound ? std::nullopt : std::optional<int64_t>(end + 1);
   }
 
   void cut(std::string_view held, bool is_last, Cuts& cuts) override {
@@ -68,7 +68,7 @@ class LineCutter : public Cutter {
     if (is_last && is_quoted_)
       throw data_error(
           "a quote is never closed; if quotes are plain text here, give use_quote_delim=False");
-    if (is_last && rest.find_first_not_of('\r') != kNowhere) {
+    if (is_last && rest.find_first_not_of('\r') != kNotFound) {
       end_line(held, std::ssize(held), cuts);
       scanned_ = 0;
     }
@@ -84,12 +84,12 @@ class LineCutter : public Cutter {
     }
     const size_t last = syntax_.delimiter == ' ' ? before.size() - 1 : before.find_last_not_of(' ');
     is_quoted_ =
-        last == kNowhere || before[last] == syntax_.delimiter || closed_at_ == before.size() - 1;
+        last == kNotFound || before[last] == syntax_.delimiter || closed_at_ == before.size() - 1;
   }
 
   bool is_blank(std::string_view line) const {
     const size_t first = line.find_first_not_of(*syntax_.filler);
-    return first == kNowhere || (syntax_.comment != 0 && line[first] == syntax_.comment);
+    return first == kNotFound || (syntax_.comment != 0 && line[first] == syntax_.comment);
   }
 
   void end_line(std::string_view held, int64_t end, Cuts& cuts) {
@@ -102,7 +102,7 @@ class LineCutter : public Cutter {
     }
     next.offset = end;
     next.line += 1 + std::exchange(inner_lines_, 0);
-    closed_at_ = kNowhere;
+    closed_at_ = kNotFound;
   }
 
   LineSyntax syntax_;
@@ -110,7 +110,7 @@ class LineCutter : public Cutter {
   // Of the record that is not whole yet.
   size_t scanned_ = 0;
   bool is_quoted_ = false;
-  size_t closed_at_ = kNowhere;
+  size_t closed_at_ = kNotFound;
   int64_t inner_lines_ = 0;
 };
 
@@ -133,8 +133,7 @@ char start_text(RecordReader& reader) {
   using namespace std::string_view_literals;
   constexpr size_t kHeadBytes = 64 << 10;
   reader.go_to({.line = 1});
-  while (reader.held().size() < kHeadBytes && reader.held().find('\n') == kNowhere &&
-         reader.read_more()) {
+  while (reader.held().size() < kHeadBytes && !reader.held().contains('\n') && reader.read_more()) {
   }
   const std::string_view head = reader.held().substr(0, kHeadBytes);
   const bool is_utf32 = head.starts_with("\xff\xfe\0\0"sv) || head.starts_with("\0\0\xfe\xff"sv);
@@ -147,14 +146,14 @@ char start_text(RecordReader& reader) {
     throw data_error("the file looks like UTF-16; give encoding=\"utf-16-{}\"",
                      head[0] == 0 ? "be" : "le");
   if (head.starts_with("\xef\xbb\xbf")) reader.go_to({.offset = 3, .line = 1});
-  return head.find('\n') == kNowhere && head.find('\r') != kNowhere ? '\r' : '\n';
+  return !head.contains('\n') && head.contains('\r') ? '\r' : '\n';
 }
 
 Array bare_lines(const Array& framed, char terminator) {
   const auto* starts = framed.data<int64_t>();
   const std::string_view text(framed.characters() + starts[0], starts[framed.size()] - starts[0]);
   ArrayBuilder lines(DType::string, framed.size(), std::ssize(text));
-  const bool has_returns = terminator == '\n' && text.find('\r') != kNowhere;
+  const bool has_returns = terminator == '\n' && text.contains('\r');
   for (int64_t i = 0; i < framed.size(); ++i) {
     std::string_view line = framed.string_at(i);
     if (line.ends_with(terminator)) line.remove_suffix(1);

@@ -20,7 +20,7 @@ FileStamp stamp_from(int result, const struct stat& status) {
 }
 
 FileStamp stamp_of(int descriptor) {
-  struct stat status {};
+  struct stat status{};
   return stamp_from(fstat(descriptor, &status), status);
 }
 
@@ -43,7 +43,7 @@ void throw_if_exhausted(int code, std::string_view what_was_opened) {
 }
 
 FileStamp FileStamp::of(const std::string& path) {
-  struct stat status {};
+  struct stat status{};
   return stamp_from(stat(path.c_str(), &status), status);
 }
 

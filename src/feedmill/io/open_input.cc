@@ -32,7 +32,7 @@ Input open_stored(const std::string& path, const FileSystemPtr& file_system,
     StreamPtr stream = open_remote(file, 0, kNoLimit, stop);
     return {.content = std::move(stream), .version = fmt::format("{} {}", file.size, file.version)};
   }
-  if (path.find('\0') != std::string::npos) throw argument_error("the path holds a zero byte");
+  if (path.contains('\0')) throw argument_error("the path holds a zero byte");
   auto file = std::make_unique<LocalFile>(path, stop);
   const FileStamp stamp = file->stamp();
   return {.content = std::move(file), .stamp = stamp};

@@ -62,7 +62,7 @@ std::vector<std::string> expand_paths(const std::vector<std::string>& patterns,
   std::vector<std::string> paths;
   for (std::string pattern : patterns) {
     if (pattern.starts_with("file:///")) pattern.erase(0, pattern.find("///") + 2);
-    if (pattern.find('\0') != std::string::npos) {
+    if (pattern.contains('\0')) {
       throw argument_error("the path {} holds a zero byte", quote(printable(pattern)));
     }
     std::error_code unreadable;

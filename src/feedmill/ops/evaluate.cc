@@ -66,7 +66,7 @@ Expr compose(const Expr& expression, const Expr& input) {
     std::vector<Expr> args;
     for (const size_t arg : step.args) args.push_back(composed[arg]);
     composed.push_back(step.node().form == Form::input ? input
-                       : args.empty()                  ? *step.expression
+                       : args.empty() ? *step.expression
                                       : step.expression->with_args(std::move(args)));
   }
   return composed.back();

@@ -271,19 +271,19 @@ class Walk {
 std::vector<Step> steps_of(const Expr& expression) {
   std::vector<Step> steps;
   boost::unordered_flat_map<const ExprNode*, size_t> placed;
-  const auto place = [&](const auto& self, const Expr& part) -> size_t {
+  const auto place = [&](this const auto& self, const Expr& part) -> size_t {
     const ExprNode* identity = part.node().form == Form::input ? nullptr : &part.node();
     auto found = placed.find(identity);
     if (found == placed.end()) {
       Step step{&part};
-      for (const Expr& arg : part.node().args) step.args.push_back(self(self, arg));
+      for (const Expr& arg : part.node().args) step.args.push_back(self(arg));
       found = placed.emplace(identity, steps.size()).first;
       steps.push_back(std::move(step));
     }
     ++steps[found->second].uses;
     return found->second;
   };
-  place(place, expression);
+  place(expression);
   return steps;
 }
 

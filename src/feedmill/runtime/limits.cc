@@ -56,7 +56,7 @@ void set_limit(Limit limit, int64_t value) {
 void check_limit(Limit limit, int64_t value, std::string_view what) {
   if (value <= get_limit(limit)) return;
   throw data_error("{} is {}, and the limit {} is {}", what, value,
-                   kLimitNames[static_cast<size_t>(limit)], get_limit(limit));
+                   kLimitNames[std::to_underlying(limit)], get_limit(limit));
 }
 
 }  // namespace feedmill

@@ -51,7 +51,7 @@ ArrowFormat ArrowFormat::of(const ArrowSchema& schema) {
 }
 
 const char* arrow_format_of(DType dtype) {
-  const char* format = kFormats[static_cast<size_t>(dtype)];
+  const char* format = kFormats[std::to_underlying(dtype)];
   return format != nullptr ? format : throw type_error("Arrow has no {}", name_of(dtype));
 }
 

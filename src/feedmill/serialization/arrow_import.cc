@@ -8,7 +8,7 @@
 namespace feedmill {
 namespace {
 
-using Form = ArrowFormat::Form;
+using ArrowForm = ArrowFormat::Form;
 
 std::string_view name_in(const ArrowSchema& schema) {
   return schema.name != nullptr ? schema.name : "";
@@ -37,7 +37,7 @@ Nest<TableColumn> columns_in(const ArrowSchema& schema, const std::string& path,
     return columns_in(*schema.dictionary, path, dims, chosen, feature, defaults, depth + 1);
   const ArrowFormat format =
       with_context("column " + quote(path), [&] { return ArrowFormat::of(schema); });
-  if (format.form == Form::fields) {
+  if (format.form == ArrowForm::fields) {
     std::vector<Nest<TableColumn>::Field> fields;
     const std::vector<std::string> names = field_names(schema);
     const std::multiset<std::string_view> stored(names.begin(), names.end());
@@ -51,14 +51,14 @@ Nest<TableColumn> columns_in(const ArrowSchema& schema, const std::string& path,
     return Nest<TableColumn>::dict(std::move(fields));
   }
   if (!chosen.empty()) throw type_error("only a table has columns to choose from");
-  if (format.form == Form::list || format.form == Form::fixed_list) {
+  if (format.form == ArrowForm::list || format.form == ArrowForm::fixed_list) {
     return columns_in(*schema.children[0], path,
-                      dims + Shape{format.form == Form::list ? kUnknown : format.size}, {}, feature,
-                      defaults, depth + 1);
+                      dims + Shape{format.form == ArrowForm::list ? kUnknown : format.size}, {},
+                      feature, defaults, depth + 1);
   }
   const Value* fill = default_for(path, defaults);
   return TableColumn(path,
-                     format.form != Form::null
+                     format.form != ArrowForm::null
                          ? format.dtype
                          : feature.dtype.value_or(fill != nullptr ? fill->dtype() : format.dtype),
                      dims, feature, defaults);
@@ -118,11 +118,11 @@ struct Slots {
   Slots(const ArrowSchema& schema, const ArrowArray& array, const Runs& picked)
       : schema(schema), array(array), format(ArrowFormat::of(schema)) {
     const void* validity =
-        format.form != Form::null && array.null_count != 0 ? array.buffers[0] : nullptr;
+        format.form != ArrowForm::null && array.null_count != 0 ? array.buffers[0] : nullptr;
     for (const auto [begin, count] : picked.all()) {
       if (begin != Runs::kNulls && (begin < 0 || count > array.length - begin))
         throw data_error("an Arrow array refers to more items than there are");
-      if (begin == Runs::kNulls || format.form == Form::null) {
+      if (begin == Runs::kNulls || format.form == ArrowForm::null) {
         runs.add(Runs::kNulls, count);
       } else if (validity == nullptr) {
         runs.add(array.offset + begin, count);
@@ -147,9 +147,9 @@ struct Slots {
     const auto buffer = [&](int64_t number) {
       return static_cast<const char*>(array.buffers[number]);
     };
-    if (format.form == Form::strings)
+    if (format.form == ArrowForm::strings)
       return {buffer(2) + offset(slot), static_cast<size_t>(length(slot))};
-    if (format.form == Form::fixed_strings)
+    if (format.form == ArrowForm::fixed_strings)
       return {buffer(1) + slot * format.size, static_cast<size_t>(format.size)};
     constexpr uint32_t kInlineBytes = 12;
     const auto view = item_at<std::array<uint32_t, 4>>(buffer(1), slot);
@@ -162,7 +162,7 @@ struct Slots {
   Array values(const std::shared_ptr<const ArrowArray>& owner) const {
     const int64_t size = item_size(format.dtype);
     const auto* numbers =
-        format.form == Form::numbers ? static_cast<const char*>(array.buffers[1]) : nullptr;
+        format.form == ArrowForm::numbers ? static_cast<const char*>(array.buffers[1]) : nullptr;
     if (runs.all().size() == 1 && runs.all()[0].begin != Runs::kNulls && numbers != nullptr &&
         reinterpret_cast<uintptr_t>(numbers) % size == 0) {
       return {format.dtype, runs.size(),
@@ -170,7 +170,7 @@ struct Slots {
     }
     int64_t characters = 0;
     for (const auto [begin, count] : runs.all())
-      characters += format.form == Form::strings && begin != Runs::kNulls
+      characters += format.form == ArrowForm::strings && begin != Runs::kNulls
                         ? std::max<int64_t>(offset(begin + count) - offset(begin), 0)
                         : 0;
     ArrayBuilder out(format.dtype, runs.size(), characters);
@@ -178,7 +178,7 @@ struct Slots {
       if (begin == Runs::kNulls) continue;
       if (numbers != nullptr) std::memcpy(out.extend(count), numbers + begin * size, count * size);
       for (int64_t slot = begin; numbers == nullptr && slot < begin + count; ++slot) {
-        if (format.form == Form::bits)
+        if (format.form == ArrowForm::bits)
           *out.extend<bool>(1) = bit_at(array.buffers[1], slot);
         else
           out.append_string(string_at(slot));
@@ -209,15 +209,15 @@ struct Import {
     if (slots.schema.dictionary != nullptr)
       return read(columns, {*slots.schema.dictionary, *slots.array.dictionary, looked_up(slots)},
                   frame);
-    const Form form = slots.format.form;
-    if (form == Form::list || form == Form::fixed_list) {
-      const Runs items =
-          form == Form::list ? items_of_lists(slots, frame) : items_of_fixed_lists(slots, frame);
+    const ArrowForm form = slots.format.form;
+    if (form == ArrowForm::list || form == ArrowForm::fixed_list) {
+      const Runs items = form == ArrowForm::list ? items_of_lists(slots, frame)
+                                                 : items_of_fixed_lists(slots, frame);
       return read(columns, {*slots.schema.children[0], *slots.array.children[0], items}, frame);
     }
-    if ((form == Form::fields) == columns.structure().is_leaf())
+    if ((form == ArrowForm::fields) == columns.structure().is_leaf())
       throw data_error("the batch has another structure than the first");
-    if (form != Form::fields)
+    if (form != ArrowForm::fields)
       return checked(columns.leaf(),
                      columns.leaf()({std::move(frame), slots.values(owner)}, slots.nulls()));
     std::vector<Columns::Field> fields;

@@ -27,11 +27,11 @@ ArrowStream ArrowStream::of(ArrowArrayStream& source) {
   if (source.release == nullptr) throw argument_error("the Arrow stream has been released");
   const auto stream = take_arrow(source);
   const std::shared_ptr<const ArrowSchema> schema = fetch(*stream, stream->get_schema);
-  return {
-      schema, [=]() -> std::optional<ArrowBatch> {
-        const auto array = fetch(*stream, stream->get_next);
-        return array->release != nullptr ? std::optional(ArrowBatch{schema, array}) : std::nullopt;
-      }};
+  return {schema, [=]() -> std::optional<ArrowBatch> {
+            const auto array = fetch(*stream, stream->get_next);
+            return array->release != nullptr ? std::optional(ArrowBatch{schema, array})
+                                             : std::nullopt;
+          }};
 }
 
 }  // namespace feedmill

@@ -20,29 +20,37 @@ using protozero::pbf_writer;
 using wire::nested;
 using wire::number;
 
-constexpr Envelope kEnvelope{"FMBF", 1, "the block file"};
+constexpr Envelope kBlockEnvelope{"FMBF", 1, "the block file"};
 constexpr int64_t kHeaderBytes = 5;
 constexpr int64_t kMaxBlockRows = 1 << 20;
 
 enum IndexField : uint8_t { kBlock = 1, kSpec, kStamp };
 enum BlockField : uint8_t { kRows = 1, kBytes, kChecksum };
-enum SpecField : uint8_t { kForm = 1, kKey, kChild, kKind, kDType, kDimension, kRaggedRank };
+enum SpecField : uint8_t {
+  kSpecForm = 1,
+  kSpecKey,
+  kChild,
+  kSpecKind,
+  kSpecDType,
+  kSpecDimension,
+  kRaggedRank
+};
 
-Error unknown_field() { return kEnvelope.damaged("its index holds an unknown field"); }
+Error unknown_index_field() { return kBlockEnvelope.damaged("its index holds an unknown field"); }
 
 std::string spec_message(const ElementSpec& spec) {
   std::string bytes;
   pbf_writer message(bytes);
   const Structure& structure = spec.structure();
-  message.add_enum(kForm, static_cast<int32_t>(structure.form()));
+  message.add_enum(kSpecForm, static_cast<int32_t>(structure.form()));
   if (structure.is_leaf()) {
-    message.add_enum(kKind, static_cast<int32_t>(spec.leaf().kind));
-    message.add_string(kDType, std::string(name_of(spec.leaf().dtype)));
-    for (const int64_t size : *spec.leaf().shape) message.add_sint64(kDimension, size);
+    message.add_enum(kSpecKind, static_cast<int32_t>(spec.leaf().kind));
+    message.add_string(kSpecDType, std::string(name_of(spec.leaf().dtype)));
+    for (const int64_t size : *spec.leaf().shape) message.add_sint64(kSpecDimension, size);
     message.add_int64(kRaggedRank, spec.leaf().ragged_rank);
     return bytes;
   }
-  for (const std::string& key : structure.keys()) message.add_bytes(kKey, key);
+  for (const std::string& key : structure.keys()) message.add_bytes(kSpecKey, key);
   for (size_t i = 0; i < structure.size(); ++i)
     message.add_message(kChild, spec_message(spec.child(i)));
   return bytes;
@@ -65,22 +73,22 @@ ElementSpec read_spec(pbf_reader message, int depth) {
   std::vector<ElementSpec> children;
   while (message.next()) {
     switch (message.tag_and_type()) {
-      case number(kForm):
+      case number(kSpecForm):
         form = message.get_uint64();
         break;
-      case nested(kKey):
+      case nested(kSpecKey):
         keys.push_back(message.get_bytes());
         break;
       case nested(kChild):
         children.push_back(read_spec(message.get_message(), depth + 1));
         break;
-      case number(kKind):
+      case number(kSpecKind):
         kind = message.get_uint64();
         break;
-      case nested(kDType):
+      case nested(kSpecDType):
         leaf.dtype = dtype_named(message.get_string());
         break;
-      case number(kDimension):
+      case number(kSpecDimension):
         leaf.shape->push_back(message.get_sint64());
         check_limit(Limit::max_rank, leaf.rank(), "the rank");
         break;
@@ -88,7 +96,7 @@ ElementSpec read_spec(pbf_reader message, int depth) {
         leaf.ragged_rank = message.get_int64();
         break;
       default:
-        throw unknown_field();
+        throw unknown_index_field();
     }
   }
   const auto is = [&](Structure::Form known) { return form == static_cast<uint64_t>(known); };
@@ -98,7 +106,7 @@ ElementSpec read_spec(pbf_reader message, int depth) {
   if (is(Structure::Form::none)) return {};
   if (is(Structure::Form::tuple)) return ElementSpec::tuple(std::move(children));
   if (!is(Structure::Form::dict) || keys.size() != children.size())
-    throw kEnvelope.damaged("its spec is not valid");
+    throw kBlockEnvelope.damaged("its spec is not valid");
   return ElementSpec::like(Structure::dict(keys, std::vector<Structure>(keys.size())),
                            std::move(children));
 }
@@ -117,8 +125,8 @@ EncodedBlock::EncodedBlock(const Block& block) : rows(block.rows) {
 }
 
 BlockFileWriter::BlockFileWriter(const std::string& path)
-    : file_(path), index_(kEnvelope.header()) {
-  file_.write(kEnvelope.header());
+    : file_(path), index_(kBlockEnvelope.header()) {
+  file_.write(kBlockEnvelope.header());
 }
 
 void BlockFileWriter::append(const EncodedBlock& block) {
@@ -145,7 +153,7 @@ BlockFile::BlockFile(const std::string& path) try : path_(path), file_(path, {})
   try {
     read_index();
   } catch (const protozero::exception& error) {
-    throw kEnvelope.damaged(error.what());
+    throw kBlockEnvelope.damaged(error.what());
   }
 } catch (Error& error) {
   error.add_context(path);
@@ -153,24 +161,25 @@ BlockFile::BlockFile(const std::string& path) try : path_(path), file_(path, {})
 }
 
 bool BlockFile::is_one(const std::string& path) {
-  return with_context(path,
-                      [&] { return header_of(LocalFile(path, {})).starts_with(kEnvelope.magic); });
+  return with_context(
+      path, [&] { return header_of(LocalFile(path, {})).starts_with(kBlockEnvelope.magic); });
 }
 
 void BlockFile::read_index() {
-  if (!header_of(file_).starts_with(kEnvelope.magic)) throw data_error("it is not a block file");
+  if (!header_of(file_).starts_with(kBlockEnvelope.magic))
+    throw data_error("it is not a block file");
   uint64_t size = 0;
   const int64_t end = file_.size() - static_cast<int64_t>(sizeof(size));
   if (end >= kHeaderBytes) file_.read_at(end, {reinterpret_cast<char*>(&size), sizeof(size)});
   if (end < kHeaderBytes || std::cmp_greater(size, end - kHeaderBytes) ||
-      !header_of(file_, end - static_cast<int64_t>(size)).starts_with(kEnvelope.magic))
-    throw kEnvelope.damaged("it is cut short");
+      !header_of(file_, end - static_cast<int64_t>(size)).starts_with(kBlockEnvelope.magic))
+    throw kBlockEnvelope.damaged("it is cut short");
   std::string sealed(size, '\0');
   file_.read_at(end - std::ssize(sealed), sealed);
 
-  const std::string_view body = kEnvelope.open(sealed);
-  if (header_of(file_) != kEnvelope.header())
-    throw kEnvelope.damaged("its two version numbers differ");
+  const std::string_view body = kBlockEnvelope.open(sealed);
+  if (header_of(file_) != kBlockEnvelope.header())
+    throw kBlockEnvelope.damaged("its two version numbers differ");
   fingerprint_ = util::Fingerprint64(sealed);
   blocks_ = {{0, kHeaderBytes, 0}};
   for (pbf_reader index(body.data(), body.size()); index.next();) {
@@ -193,19 +202,19 @@ void BlockFile::read_index() {
             blocks_.back().checksum = entry.get_fixed64();
             break;
           default:
-            throw unknown_field();
+            throw unknown_index_field();
         }
       }
       if (rows < 1 || rows > kMaxBlockRows || bytes < 0)
-        throw kEnvelope.damaged("a block's size is not valid");
+        throw kBlockEnvelope.damaged("a block's size is not valid");
       blocks_.push_back(
           {blocks_.back().first_row + rows, checked_add(blocks_.back().offset, bytes), 0});
     } else {
-      throw unknown_field();
+      throw unknown_index_field();
     }
   }
   if (blocks_.back().offset != end - std::ssize(sealed))
-    throw kEnvelope.damaged("its blocks do not end where its index starts");
+    throw kBlockEnvelope.damaged("its blocks do not end where its index starts");
 }
 
 int64_t BlockFile::block_of(int64_t row) const {

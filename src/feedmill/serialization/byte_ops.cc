@@ -101,7 +101,7 @@ Columns read_file(const Call& call) {
   return std::move(call.args[0]);
 }
 
-[[gnu::constructor(kDefineOps)]] void define() {
+[[gnu::constructor(kDefineOps)]] void define_byte_ops() {
   define_op("io.serialize_tensor(tensor)", "A TensorProto, in TensorFlow's very bytes.",
             serialize_tensor_rule, serialize_tensor);
   define_op("io.parse_tensor(serialized: tensor[string], out_type: dtype)",

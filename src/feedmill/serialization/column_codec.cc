@@ -41,7 +41,7 @@ size_t checked(size_t result) {
 }
 
 /// Collects the bytes of a frame. Like bytes of a number stand together, since they compress well.
-class Encoder {
+class ColumnEncoder {
  public:
   void add_part(const DenseColumn& part) {
     const Layout& layout = part.layout;
@@ -102,9 +102,9 @@ class Encoder {
   std::vector<size_t> ends_;
 };
 
-class Decoder {
+class ColumnDecoder {
  public:
-  explicit Decoder(const ColumnFrame& frame) {
+  explicit ColumnDecoder(const ColumnFrame& frame) {
     thread_local const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context(
         ZSTD_createDCtx(), ZSTD_freeDCtx);
     if (!context) throw std::bad_alloc();
@@ -200,7 +200,7 @@ void check_row(const Column& column, const Spec& spec, int64_t row) {
 }  // namespace
 
 void encode_column(const Column& column, std::string& out) {
-  Encoder encoder;
+  ColumnEncoder encoder;
   for (const DenseColumn& part : column.parts) encoder.add_part(part);
   encoder.compress(out);
 }
@@ -219,7 +219,7 @@ std::vector<ColumnFrame> frames_in(std::string_view bytes) {
 }
 
 Column decode_column(const ColumnFrame& frame, const Spec& spec, int64_t rows) {
-  Decoder decoder(frame);
+  ColumnDecoder decoder(frame);
   const bool is_sparse = spec.kind == Kind::sparse;
   Column column(spec.kind,
                 {decoder.part(spec.dtype, is_sparse ? 1 : spec.rank() - spec.ragged_rank, rows)});

@@ -11,7 +11,7 @@ namespace {
 constexpr int64_t kRowsToJudge = 32;
 constexpr size_t kBytesToJudge = 1 << 16;
 
-struct Row {
+struct HeadRow {
   RecordPlace start;
   std::string_view text;
   std::vector<std::string> cells = {};  // None if it is malformed.
@@ -21,8 +21,8 @@ struct Row {
 };
 
 /// The whole rows that the reader holds, from a place on.
-std::vector<Row> rows_from(const RecordReader& reader, const RecordPlace& from,
-                           const CsvSyntax& syntax, const LineSyntax& lines, int64_t count) {
+std::vector<HeadRow> rows_from(const RecordReader& reader, const RecordPlace& from,
+                               const CsvSyntax& syntax, const LineSyntax& lines, int64_t count) {
   const std::string_view text = reader.held().substr(from.offset - reader.place().offset);
   Cuts cuts{{0, 0, from.line}};
   for (size_t size = 4096, done = 0; done < text.size() && cuts.next.record <= count;
@@ -31,12 +31,12 @@ std::vector<Row> rows_from(const RecordReader& reader, const RecordPlace& from,
                        from.line);
   }
   cuts.starts.push_back(cuts.next.offset);
-  std::vector<Row> rows;
+  std::vector<HeadRow> rows;
   std::string scratch;
   for (int64_t i = 0; i < std::min(count, cuts.next.record); ++i) {
-    Row& row =
-        rows.emplace_back(Row{{from.offset + cuts.starts[i], 0, cuts.lines.of(i)},
-                              text.substr(cuts.starts[i], cuts.starts[i + 1] - cuts.starts[i])});
+    HeadRow& row = rows.emplace_back(
+        HeadRow{{from.offset + cuts.starts[i], 0, cuts.lines.of(i)},
+                text.substr(cuts.starts[i], cuts.starts[i + 1] - cuts.starts[i])});
     try {
       for (const std::string_view field : split_fields(row.text, syntax))
         row.cells.emplace_back(stripped(unquoted(field, syntax, scratch)));
@@ -61,7 +61,7 @@ struct Reading {
                      csv_lines(syntax, options.header ? without_blanks : options), kRowsToJudge);
     if (rows.empty()) return;
     const int64_t candidates = options.header && !options.skip_rows ? std::ssize(rows) : 1;
-    const auto has_names = [&](const Row& row) {
+    const auto has_names = [&](const HeadRow& row) {
       return std::ranges::all_of(options.columns, [&](const auto& column) {
         return find_column(row.cells, column.first).has_value();
       });
@@ -71,7 +71,7 @@ struct Reading {
       is_named = first < candidates;
     }
     if (!is_named) first = candidates == 1 ? 0 : after_titles();
-    for (const Row& row : std::span(rows).subspan(first)) {
+    for (const HeadRow& row : std::span(rows).subspan(first)) {
       fitting += row.width() == width() ? 1 : 0;
       numbers += std::ranges::count_if(row.cells, is_number);
     }
@@ -82,13 +82,13 @@ struct Reading {
   /// A title has another number of fields than most rows, or is filled up to it with empty ones.
   int64_t after_titles() const {
     std::map<int64_t, int64_t> counts;
-    for (const Row& row : rows) ++counts[row.width()];
+    for (const HeadRow& row : rows) ++counts[row.width()];
     int64_t usual = rows[0].width();
     for (const auto& [width, count] : counts) {
       if (count > 1 && (count > counts[usual] || (count == counts[usual] && usual == 1)))
         usual = width;
     }
-    const auto is_title = [&](const Row& row, const Row& next) {
+    const auto is_title = [&](const HeadRow& row, const HeadRow& next) {
       if (row.width() != usual)
         return row.filled() < next.filled() || next.width() != row.width() || row.width() < usual;
       const bool is_padded = usual > 1 && row.cells.back().empty();
@@ -110,7 +110,7 @@ struct Reading {
   /// Whether most cells below the first row are numbers.
   bool is_numeric(int64_t column) const {
     int64_t balance = 0;
-    for (const Row& row : std::span(rows).subspan(first + 1)) {
+    for (const HeadRow& row : std::span(rows).subspan(first + 1)) {
       if (row.width() == width() && !row.cells[column].empty())
         balance += is_number(row.cells[column]) ? 1 : -1;
     }
@@ -118,7 +118,7 @@ struct Reading {
   }
 
   CsvSyntax syntax;
-  std::vector<Row> rows;
+  std::vector<HeadRow> rows;
   int64_t first = 0;  // The header, if there is one.
   bool is_named = false;
   int64_t fitting = 0;
@@ -155,7 +155,7 @@ Reading best_reading(const RecordReader& reader, const RecordPlace& from, CsvSyn
 
 /// Throws unless the row that is taken for the header is one, and those above it are titles.
 void check_header(const Reading& reading) {
-  const Row& header = reading.rows[reading.first];
+  const HeadRow& header = reading.rows[reading.first];
   const std::string shown = quote(stripped(header.text), 60);
   bool has_words_over_numbers = false;
   bool has_numbers = false;
@@ -166,7 +166,7 @@ void check_header(const Reading& reading) {
                               reading.is_numeric(column);
   }
   if (reading.first > 0) {
-    const Row& title = reading.rows[reading.first - 1];
+    const HeadRow& title = reading.rows[reading.first - 1];
     const bool stands_apart = header.start.line > title.start.line + 1 ||
                               title.width() == header.width() || header.width() > title.width() + 1;
     if (has_words_over_numbers || (stands_apart && !has_numbers)) return;
@@ -183,9 +183,9 @@ void check_header(const Reading& reading) {
   // With one column, no number of fields tells a title from the header.
   const auto& rows = reading.rows;
   if (header.width() == 1 && rows.size() > 3 && rows[1].width() == 1 &&
-      !is_number(rows[1].cells[0]) && std::all_of(rows.begin() + 2, rows.end(), [](const Row& row) {
-        return row.width() == 1 && is_number(row.cells[0]);
-      })) {
+      !is_number(rows[1].cells[0]) &&
+      std::all_of(rows.begin() + 2, rows.end(),
+                  [](const HeadRow& row) { return row.width() == 1 && is_number(row.cells[0]); })) {
     throw data_error(
         "either of the first two lines could be the header; say with skip_rows how many lines "
         "stand above it");
@@ -256,7 +256,7 @@ CsvHead find_csv_head(RecordReader& reader, char terminator, const CsvOptions& o
       best_reading(reader, from, {0, terminator, options.use_quote_delim}, delimiters, options);
   if (reading.rows.empty()) return {reading.syntax, {}, from};
 
-  const Row& first = reading.rows[reading.first];
+  const HeadRow& first = reading.rows[reading.first];
   std::vector<std::string_view> fields;
   with_context(fmt::format("line {}", first.start.line), [&] {
     if (options.header) expect_utf8_text(first.text);
@@ -280,7 +280,7 @@ CsvHead find_csv_head(RecordReader& reader, char terminator, const CsvOptions& o
 CsvRows sample_rows(const RecordReader& reader, const CsvHead& head, const CsvOptions& options,
                     int64_t count) {
   CsvRows sample;
-  for (Row& row :
+  for (HeadRow& row :
        rows_from(reader, head.data, head.syntax, csv_lines(head.syntax, options), count)) {
     if (row.cells.size() >= head.names.size()) sample.push_back(std::move(row.cells));
   }

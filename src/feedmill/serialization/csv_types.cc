@@ -14,8 +14,7 @@ struct Witnesses {
     const bool with_comma =
         parse_cell<double>(cell, {.decimal = ',', .knows_decimal = true}).has_value();
     if (with_point != with_comma) (with_point ? point : comma) = cell;
-    if (with_point && with_comma && (either.empty() || cell.find(',') != std::string::npos))
-      either = cell;
+    if (with_point && with_comma && (either.empty() || cell.contains(','))) either = cell;
   }
 
   std::string point;
@@ -76,8 +75,7 @@ CsvDialect find_dialect(const CsvSyntax& syntax, const CsvRows& sample,
   if (!seen.comma.empty()) return {syntax, ',', true, options.na_values};
   if (usual && usual->syntax.delimiter == syntax.delimiter && usual->knows_decimal)
     return {syntax, usual->decimal, true, options.na_values};
-  if (seen.either.find(',') != std::string::npos ||
-      (!seen.either.empty() && syntax.delimiter == ';')) {
+  if (seen.either.contains(',') || (!seen.either.empty() && syntax.delimiter == ';')) {
     throw data_error(
         R"(the mark in {} could stand before decimals or between thousands; give decimal="." or decimal=",")",
         quote(seen.either));

@@ -45,7 +45,7 @@ struct Decoding : Opaque {
   bool ignores_rest = false;
 };
 
-ElementSpec rule(const Op& op, Specs args) {
+ElementSpec decode_csv_rule(const Op& op, Specs args) {
   expect_kind(args[0], Kind::dense, "records");
   expect_dtype(args[0], DType::string, "records");
   std::vector<ElementSpec> results;
@@ -70,11 +70,10 @@ Array shortened(const Array& records, const Decoding& decoding) {
   return kept.finish();
 }
 
-Columns kernel(const Call& call) {
+Columns decode_csv_kernel(const Call& call) {
   const auto& decoding = call.op.prepared<Decoding>();
   const DenseColumn records = call.args[0].stored().unrepeated();
-  const bool is_plain =
-      !decoding.ignores_rest && characters_of(records.values).find('\n') == std::string_view::npos;
+  const bool is_plain = !decoding.ignores_rest && !characters_of(records.values).contains('\n');
   Columns::Leaves leaves =
       parse_csv(is_plain ? records.values : shortened(records.values, decoding), decoding.dialect,
                 decoding.width, decoding.columns, nullptr);
@@ -82,13 +81,13 @@ Columns kernel(const Call& call) {
   return {call.result.structure(), std::move(leaves)};
 }
 
-[[gnu::constructor(kDefineOps)]] void define() {
+[[gnu::constructor(kDefineOps)]] void define_decode_csv_ops() {
   OpDefinition& definition = define_op(
       "io.decode_csv(records: tensor[string], record_defaults: str, field_delim: str = ',', "
       "use_quote_delim: bool = True, na_value: str = '', select_cols: ints = None)",
       "A tuple with a tensor for each column. Each of `record_defaults` is a value, or a dtype if "
       "the column has no default.",
-      rule, kernel);
+      decode_csv_rule, decode_csv_kernel);
   definition.prepare = [](const Op& op) { return std::make_shared<Decoding>(op); };
   definition.result_count = [](const Op& op) {
     return std::ssize(op.prepared<Decoding>().columns);

@@ -261,12 +261,12 @@ std::vector<Lists> ListReader::read(Array records, const std::vector<bool>& want
     const int64_t count = std::min(tile, records.size() - first);
     guarded([&] {
       for (int64_t row = 0; row < count; ++row) {
-        for_each_entry(
-            records.string_at(first + row), map_,
-            [ this, tile, keeps_empty, out = found.data() +
-              row ](std::string_view name, std::string_view value) __attribute__((always_inline)) {
-              if (!value.empty() || keeps_empty) out[find(name) * tile] = value;
-            });
+        for_each_entry(records.string_at(first + row), map_,
+                       [this, tile, keeps_empty, out = found.data() + row](std::string_view name,
+                                                                           std::string_view value)
+                           __attribute__((always_inline)) {
+                             if (!value.empty() || keeps_empty) out[find(name) * tile] = value;
+                           });
       }
     });
     for_each_wanted([&](size_t key) {

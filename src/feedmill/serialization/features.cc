@@ -11,14 +11,14 @@
 namespace feedmill {
 namespace {
 
-using Form = Feature::Form;
+using FeatureForm = Feature::Form;
 using wire::nested;
 using wire::number;
 
 enum FeatureField : uint8_t {
-  kName = 1,
-  kForm,
-  kDType,
+  kFeatureName = 1,
+  kFeatureForm,
+  kFeatureDType,
   kDimension,
   kDefault,
   kAllowMissing,
@@ -32,27 +32,27 @@ enum FeatureField : uint8_t {
 
 /// Throws if its fields do not fit together.
 Feature checked(Feature feature) {
-  element_count(feature.form == Form::sparse ? Shape() : feature.shape);
+  element_count(feature.form == FeatureForm::sparse ? Shape() : feature.shape);
   check_limit(Limit::max_rank, feature.shape.rank() + std::ssize(feature.partitions), "the rank");
-  if (feature.form == Form::sparse) {
+  if (feature.form == FeatureForm::sparse) {
     if (feature.index_keys.empty() || std::ssize(feature.index_keys) != feature.shape.rank())
       throw argument_error("there are {} index keys for the size {}", feature.index_keys.size(),
                            to_string(feature.shape));
     for (const int64_t size : feature.shape) expect_at_least(size, 0, "size");
   }
-  if (feature.form == Form::fixed_len_sequence)
+  if (feature.form == FeatureForm::fixed_len_sequence)
     expect_at_least(element_count(feature.shape), 1, "the size of a step");
   for (const Partition& partition : feature.partitions) {
     if (partition.encoding == "uniform_row_length") expect_at_least(partition.length, 1, "length");
   }
-  const int64_t size = feature.form == Form::fixed_len ? element_count(feature.shape) : 1;
+  const int64_t size = feature.form == FeatureForm::fixed_len ? element_count(feature.shape) : 1;
   if (feature.default_value && feature.default_value->size() != size)
     throw argument_error("default_value must have {} values, not {}", size,
                          feature.default_value->size());
   return feature;
 }
 
-Feature feature_of(Form form, DType dtype, Shape shape = {},
+Feature feature_of(FeatureForm form, DType dtype, Shape shape = {},
                    const std::optional<Value>& default_value = {}) {
   Feature feature(dtype);
   feature.form = form;
@@ -65,9 +65,9 @@ Feature feature_of(Form form, DType dtype, Shape shape = {},
 
 void write_feature(const std::string& name, const Feature& feature,
                    protozero::pbf_writer& message) {
-  message.add_bytes(kName, name);
-  message.add_enum(kForm, static_cast<int32_t>(feature.form));
-  if (feature.dtype) message.add_string(kDType, std::string(name_of(*feature.dtype)));
+  message.add_bytes(kFeatureName, name);
+  message.add_enum(kFeatureForm, static_cast<int32_t>(feature.form));
+  if (feature.dtype) message.add_string(kFeatureDType, std::string(name_of(*feature.dtype)));
   for (const int64_t size : feature.shape) message.add_int64(kDimension, size);
   if (feature.default_value) message.add_bytes(kDefault, to_tensor_proto(*feature.default_value));
   if (feature.allow_missing) message.add_bool(kAllowMissing, true);
@@ -95,11 +95,11 @@ Features::value_type read_feature(protozero::pbf_reader message) {
   };
   while (message.next()) {
     const uint32_t key = message.tag_and_type();
-    if (key == nested(kName))
+    if (key == nested(kFeatureName))
       name = message.get_bytes();
-    else if (key == number(kForm))
-      feature.form = static_cast<Form>(message.get_enum());
-    else if (key == nested(kDType))
+    else if (key == number(kFeatureForm))
+      feature.form = static_cast<FeatureForm>(message.get_enum());
+    else if (key == nested(kFeatureDType))
       feature.dtype = dtype_named(message.get_string());
     else if (key == number(kDimension))
       feature.shape.push_back(message.get_int64());
@@ -122,7 +122,7 @@ Features::value_type read_feature(protozero::pbf_reader message) {
     else
       throw damaged();
   }
-  if (feature.form > Form::ragged ||
+  if (feature.form > FeatureForm::ragged ||
       (feature.default_value && feature.default_value->dtype() != feature.dtype))
     throw damaged();
   return {name, checked(feature)};
@@ -134,21 +134,22 @@ Feature io::FixedLenFeature(Shape shape, DType dtype, const std::optional<Value>
   if (!shape.is_known())
     throw argument_error("the shape {} must be known; use FixedLenSequenceFeature or RaggedFeature",
                          describe(shape));
-  return checked(feature_of(Form::fixed_len, dtype, std::move(shape), default_value));
+  return checked(feature_of(FeatureForm::fixed_len, dtype, std::move(shape), default_value));
 }
 
 Feature io::FixedLenSequenceFeature(Shape shape, DType dtype, bool allow_missing,
                                     const std::optional<Value>& default_value) {
-  Feature feature = feature_of(Form::fixed_len_sequence, dtype, std::move(shape), default_value);
+  Feature feature =
+      feature_of(FeatureForm::fixed_len_sequence, dtype, std::move(shape), default_value);
   feature.allow_missing = allow_missing;
   return checked(feature);
 }
 
-Feature io::VarLenFeature(DType dtype) { return feature_of(Form::var_len, dtype); }
+Feature io::VarLenFeature(DType dtype) { return feature_of(FeatureForm::var_len, dtype); }
 
 Feature io::SparseFeature(std::vector<std::string> index_keys, std::string value_key, DType dtype,
                           Shape size, bool already_sorted) {
-  Feature feature = feature_of(Form::sparse, dtype, std::move(size));
+  Feature feature = feature_of(FeatureForm::sparse, dtype, std::move(size));
   feature.index_keys = std::move(index_keys);
   feature.value_key = std::move(value_key);
   feature.already_sorted = already_sorted;
@@ -156,7 +157,7 @@ Feature io::SparseFeature(std::vector<std::string> index_keys, std::string value
 }
 
 Feature io::RaggedFeature(DType dtype, std::string value_key, std::vector<Partition> partitions) {
-  Feature feature = feature_of(Form::ragged, dtype);
+  Feature feature = feature_of(FeatureForm::ragged, dtype);
   feature.value_key = std::move(value_key);
   feature.partitions = std::move(partitions);
   return checked(feature);

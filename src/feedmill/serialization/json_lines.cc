@@ -7,35 +7,36 @@
 namespace feedmill {
 namespace {
 
-using Form = JsonType::Form;
-using simdjson::dom::element;
+using JsonForm = JsonType::Form;
+using JsonValue = simdjson::dom::element;
 
 static_assert(Buffer::kSlack >= simdjson::SIMDJSON_PADDING);
 
 /// Gathers what stands at one place of the objects.
-class Collector {
+class JsonCollector {
  public:
-  Collector(const JsonType& type, int64_t rows, WantedFields wanted = nullptr)
+  JsonCollector(const JsonType& type, int64_t rows, WantedFields wanted = nullptr)
       : type_(type),
-        values_(type.form == Form::scalar ? type.dtype : DType::int64,
-                type.form == Form::object ? 0 : rows + 1),
+        values_(type.form == JsonForm::scalar ? type.dtype : DType::int64,
+                type.form == JsonForm::object ? 0 : rows + 1),
         found_(type.keys.size()) {
-    if (type.form == Form::list) values_.append_int64(0);
+    if (type.form == JsonForm::list) values_.append_int64(0);
     for (size_t i = 0; i < type.children.size(); ++i) {
       const bool is_read = wanted == nullptr || is_wanted(wanted, type.keys[i]);
-      children_.push_back(is_read ? std::make_unique<Collector>(type.children[i], rows) : nullptr);
+      children_.push_back(is_read ? std::make_unique<JsonCollector>(type.children[i], rows)
+                                  : nullptr);
     }
   }
 
-  void add(element value) {
-    if (type_.form == Form::scalar) return add_scalar(value);
+  void add(JsonValue value) {
+    if (type_.form == JsonForm::scalar) return add_scalar(value);
     if (value.is_null()) return add_null();
-    if (type_.form == Form::object)
+    if (type_.form == JsonForm::object)
       return add_fields(as<simdjson::dom::object>(value, "an object"));
-    Collector& items = *children_[0];
+    JsonCollector& items = *children_[0];
     int64_t end = values_.data<int64_t>()[values_.size() - 1];
-    for (const element item : as<simdjson::dom::array>(value, "a list")) {
-      items.type_.form == Form::scalar ? items.add_scalar(item) : items.add(item);
+    for (const JsonValue item : as<simdjson::dom::array>(value, "a list")) {
+      items.type_.form == JsonForm::scalar ? items.add_scalar(item) : items.add(item);
       ++end;
     }
     values_.append_int64(end);
@@ -63,9 +64,9 @@ class Collector {
   }
 
   Columns finish(Frame frame) {
-    if (type_.form == Form::scalar)
+    if (type_.form == JsonForm::scalar)
       return (*type_.column)({std::move(frame), values_.finish()}, nulls_);
-    if (type_.form == Form::list) {
+    if (type_.form == JsonForm::list) {
       frame.axes.push_back(Axis::ragged(values_.finish()));
       return children_[0]->finish(std::move(frame));
     }
@@ -77,8 +78,8 @@ class Collector {
   }
 
  private:
-  [[gnu::noinline]] Error misfit(element value, std::string_view expected) const {
-    const bool is_inferred = type_.is_inferred && type_.form == Form::scalar;
+  [[gnu::noinline]] Error misfit(JsonValue value, std::string_view expected) const {
+    const bool is_inferred = type_.is_inferred && type_.form == JsonForm::scalar;
     return data_error(
         "column {}: {} is not {}{}", quote(type_.path), quote(simdjson::minify(value), 60),
         expected,
@@ -86,14 +87,14 @@ class Collector {
   }
 
   template <class T>
-  T as(element value, std::string_view expected) const {
+  T as(JsonValue value, std::string_view expected) const {
     T result{};
     if (value.get(result) != simdjson::SUCCESS) throw misfit(value, expected);
     return result;
   }
 
   template <class T>
-  [[gnu::always_inline]] bool add_as(element value) {
+  [[gnu::always_inline]] bool add_as(JsonValue value) {
     T result{};
     if (value.get(result) != simdjson::SUCCESS) return false;
     if constexpr (std::is_same_v<T, std::string_view>) {
@@ -105,7 +106,7 @@ class Collector {
     return true;
   }
 
-  [[gnu::always_inline]] void add_scalar(element value) {
+  [[gnu::always_inline]] void add_scalar(JsonValue value) {
     const DType dtype = type_.dtype;
     const bool fits = dtype == DType::int64     ? add_as<int64_t>(value)
                       : dtype == DType::float64 ? add_as<double>(value)
@@ -115,7 +116,7 @@ class Collector {
     if (!fits) add_other_scalar(value);
   }
 
-  void add_other_scalar(element value) {
+  void add_other_scalar(JsonValue value) {
     if (value.is_null()) return add_null();
     const std::optional<double> special = non_finite(value);
     double number = 0;
@@ -130,8 +131,9 @@ class Collector {
   }
 
   void add_null() {
-    if (type_.form == Form::scalar) return nulls_.push_back(values_.size() + std::ssize(nulls_));
-    if (type_.form == Form::list)
+    if (type_.form == JsonForm::scalar)
+      return nulls_.push_back(values_.size() + std::ssize(nulls_));
+    if (type_.form == JsonForm::list)
       return values_.append_int64(values_.data<int64_t>()[values_.size() - 1]);
     for (const auto& child : children_) child->add_null();
   }
@@ -139,13 +141,13 @@ class Collector {
   const JsonType& type_;
   ArrayBuilder values_;  // Of a list, its splits.
   std::vector<int64_t> nulls_;
-  std::vector<std::unique_ptr<Collector>> children_;
-  std::vector<std::optional<element>> found_;
+  std::vector<std::unique_ptr<JsonCollector>> children_;
+  std::vector<std::optional<JsonValue>> found_;
 };
 
 Nest<const TableColumn*> columns_of(const JsonType& type) {
-  if (type.form == Form::scalar) return &*type.column;
-  if (type.form == Form::list) return columns_of(type.children[0]);
+  if (type.form == JsonForm::scalar) return &*type.column;
+  if (type.form == JsonForm::list) return columns_of(type.children[0]);
   std::vector<Nest<const TableColumn*>::Field> fields;
   for (size_t i = 0; i < type.keys.size(); ++i)
     fields.emplace_back(type.keys[i], columns_of(type.children[i]));
@@ -195,7 +197,7 @@ Columns JsonParser::parse(const Array& records, char terminator, WantedFields wa
     if (auto columns = number_lines_->parse(records, terminator, wanted))
       return {wanted_of(spec_.structure(), wanted), std::move(*columns)};
   }
-  Collector root(*root_, records.size(), wanted);
+  JsonCollector root(*root_, records.size(), wanted);
   for_each_json_line(records, terminator,
                      [&](simdjson::dom::object fields) { root.add_fields(fields); });
   return root.finish({records.size()});

@@ -8,7 +8,7 @@
 namespace feedmill {
 namespace {
 
-using Form = JsonType::Form;
+using JsonForm = JsonType::Form;
 using simdjson::dom::element_type;
 
 constexpr int64_t kMostKeys = 100'000;
@@ -43,20 +43,20 @@ class Inference {
   void observe(JsonType& type, simdjson::dom::element value, int level) {
     check_limit(Limit::max_depth, level, "the depth of lists and objects");
     if (value.is_null()) return;
-    const Form form = value.is_array()    ? Form::list
-                      : value.is_object() ? Form::object
-                                          : Form::scalar;
+    const JsonForm form = value.is_array()    ? JsonForm::list
+                          : value.is_object() ? JsonForm::object
+                                              : JsonForm::scalar;
     const DType dtype = value.is_bool()                          ? DType::boolean
                         : value.type() == element_type::INT64    ? DType::int64
                         : value.type() == element_type::UINT64   ? DType::uint64
                         : value.is_number() || non_finite(value) ? DType::float64
                                                                  : DType::string;
-    if (type.form == Form::unknown) type.form = form, type.dtype = dtype;
+    if (type.form == JsonForm::unknown) type.form = form, type.dtype = dtype;
     if (type.form != form) return;  // Reading the line reports it.
     if (is_integer(type.dtype) && (dtype == DType::uint64 || dtype == DType::float64))
       type.dtype = dtype;
-    if (form == Form::object) observe_fields(type, value.get_object().value_unsafe(), level);
-    if (form != Form::list) return;
+    if (form == JsonForm::object) observe_fields(type, value.get_object().value_unsafe(), level);
+    if (form != JsonForm::list) return;
     type.children.resize(1);
     const simdjson::dom::array items = value.get_array().value_unsafe();
     for (const simdjson::dom::element item : items) observe(type.children[0], item, level + 1);
@@ -90,18 +90,19 @@ struct Settling {
     const bool wants_list = feature.form == Feature::Form::fixed_len
                                 ? feature.shape.rank() > dims.rank()
                                 : feature.form != Feature::Form::as_stored && dims.rank() == 0;
-    if (type.form == Form::unknown && wants_list) type.form = Form::list, type.children.resize(1);
-    if (type.form == Form::list)
+    if (type.form == JsonForm::unknown && wants_list)
+      type.form = JsonForm::list, type.children.resize(1);
+    if (type.form == JsonForm::list)
       return settle(type.children[0], path, dims + Shape{kUnknown}, feature);
     for (size_t i = 0; i < type.children.size(); ++i)
       settle(type.children[i], path + "." + type.keys[i], dims, feature);
-    if (type.form == Form::object) return;
+    if (type.form == JsonForm::object) return;
 
     const Value* fill = default_for(path, defaults);
     if (fill != nullptr &&
-        (type.form == Form::unknown || (is_integer(type.dtype) && is_floating(fill->dtype()))))
+        (type.form == JsonForm::unknown || (is_integer(type.dtype) && is_floating(fill->dtype()))))
       type.dtype = fill->dtype();
-    type.form = Form::scalar;
+    type.form = JsonForm::scalar;
     type.is_inferred = !feature.dtype;
     const DType dtype = feature.dtype.value_or(type.dtype);
     type.dtype = is_floating(dtype) || is_complex(dtype)       ? DType::float64
@@ -184,7 +185,7 @@ std::optional<double> non_finite(simdjson::dom::element value) {
 
 JsonType infer_json_type(std::span<const std::string_view> sample, const Features& columns,
                          const Defaults& defaults) {
-  JsonType root{.form = Form::object, .is_inferred = columns.empty()};
+  JsonType root{.form = JsonForm::object, .is_inferred = columns.empty()};
   Inference inference;
   for (const auto& [name, feature] : columns_or_all(columns, {})) inference.child(root, name);
   std::exception_ptr first_error;

@@ -24,7 +24,7 @@ std::string_view take_word(std::string_view& line) {
 std::pair<std::string_view, std::optional<std::string_view>> take_head(std::string_view& line) {
   std::string_view rest = line;
   std::string_view labels = take_word(rest);
-  if (labels.find(':') == std::string_view::npos)
+  if (!labels.contains(':'))
     line = rest;
   else
     labels = {}, rest = line;
@@ -43,9 +43,9 @@ T number_in(std::string_view text, std::string_view what) {
 }
 
 template <class T>
-class Parser {
+class LibsvmParser {
  public:
-  Parser(const LibsvmLayout& layout, int64_t rows, int64_t bytes)
+  LibsvmParser(const LibsvmLayout& layout, int64_t rows, int64_t bytes)
       : layout_(layout),
         rows_(rows),
         labels_(layout.dtype, rows),
@@ -90,7 +90,7 @@ class Parser {
 
  private:
   void add_labels(std::string_view labels) {
-    if (!layout_.is_multilabel && (labels.empty() || labels.find(',') != std::string_view::npos))
+    if (!layout_.is_multilabel && (labels.empty() || labels.contains(',')))
       throw data_error("the line has {}; give multilabel=True if lines have any number",
                        labels.empty() ? "no label" : "the labels " + quote(labels));
     for (size_t at = 0; at <= labels.size() && !labels.empty();) {
@@ -176,7 +176,7 @@ class Parser {
 template <class T>
 Columns parse_as(const Array& records, char terminator, const LibsvmLayout& layout,
                  WantedFields wanted) {
-  Parser<T> parser(layout, records.size(), records.nbytes());
+  LibsvmParser<T> parser(layout, records.size(), records.nbytes());
   const bool wants_entries = is_wanted(wanted, "features");
   for (int64_t row = 0; row < records.size(); ++row)
     parser.add(first_line(records.string_at(row), terminator), wants_entries);
@@ -188,8 +188,7 @@ Columns parse_as(const Array& records, char terminator, const LibsvmLayout& layo
 void LibsvmLayout::observe(std::string_view line) {
   const auto [labels, qid] = take_head(line);
   has_qid |= qid.has_value();
-  is_multilabel |=
-      labels.find(',') != std::string_view::npos && line.find(':') != std::string_view::npos;
+  is_multilabel |= labels.contains(',') && line.contains(':');
 }
 
 ElementSpec LibsvmLayout::spec() const {

@@ -15,9 +15,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr Envelope kEnvelope{"FMIX", 1, "the offset index"};
-enum Field : uint8_t { kSubject = 1, kGaps, kJumps };
-constexpr std::chrono::days kKeptUnused(30);
+constexpr Envelope kIndexEnvelope{"FMIX", 1, "the offset index"};
+enum OffsetIndexField : uint8_t { kSubject = 1, kGaps, kJumps };
+constexpr std::chrono::days kIndexKeptUnused(30);
 
 fs::path index_folder() {
   const auto variable = [](const char* name) {
@@ -30,7 +30,7 @@ fs::path index_folder() {
 }
 
 void remove_unused_indexes(const fs::path& folder) {
-  const auto oldest = fs::file_time_type::clock::now() - kKeptUnused;
+  const auto oldest = fs::file_time_type::clock::now() - kIndexKeptUnused;
   std::error_code ignored;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
     if (entry.path().extension() == ".index" && entry.last_write_time(ignored) < oldest)
@@ -41,7 +41,7 @@ void remove_unused_indexes(const fs::path& folder) {
 }  // namespace
 
 std::string encode_offset_index(const OffsetIndex& index, const std::string& subject) {
-  std::string bytes = kEnvelope.header();
+  std::string bytes = kIndexEnvelope.header();
   protozero::pbf_writer message(bytes);
   message.add_bytes(kSubject, subject);
   // In pieces, since a protobuf field holds less than 2 GiB.
@@ -58,14 +58,14 @@ std::string encode_offset_index(const OffsetIndex& index, const std::string& sub
 
 OffsetIndex decode_offset_index(std::string_view bytes, const std::string& subject,
                                 int64_t file_size) {
-  const std::string_view body = kEnvelope.open(bytes);
+  const std::string_view body = kIndexEnvelope.open(bytes);
   OffsetIndex index;
   std::string found;
   std::vector<int64_t> jumps;
   const auto within_file = [&](int64_t count, int64_t before) {
     return count >= 0 && count <= file_size + 1 - before
                ? before + count
-               : throw kEnvelope.damaged("it does not fit the file");
+               : throw kIndexEnvelope.damaged("it does not fit the file");
   };
   try {
     for (protozero::pbf_reader message(body.data(), body.size()); message.next();) {
@@ -80,7 +80,7 @@ OffsetIndex decode_offset_index(std::string_view bytes, const std::string& subje
       }
     }
   } catch (const protozero::exception& error) {
-    throw kEnvelope.damaged(error.what());
+    throw kIndexEnvelope.damaged(error.what());
   }
   if (found != subject || index.starts.empty())
     throw data_error("the offset index is of another file");

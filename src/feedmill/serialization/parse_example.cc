@@ -16,7 +16,7 @@ namespace {
 
 using example::Lists;
 using example::Map;
-using Form = Feature::Form;
+using FeatureForm = Feature::Form;
 
 DenseColumn as_column(const Lists& lists) {
   return {Layout::from_offsets(lists.lists.splits()), lists.values};
@@ -50,11 +50,11 @@ Spec spec_of(const Field& field, Map map) {
   const DType dtype = *feature.dtype;
   const Shape steps = Shape::filled(map == Map::feature_lists ? 1 : 0, kUnknown);
   if (field.gives_length) return Spec::dense(DType::int64, {});
-  if (feature.form == Form::fixed_len) return Spec::dense(dtype, feature.shape);
-  if (feature.form == Form::fixed_len_sequence)
+  if (feature.form == FeatureForm::fixed_len) return Spec::dense(dtype, feature.shape);
+  if (feature.form == FeatureForm::fixed_len_sequence)
     return Spec::dense(dtype, Shape{kUnknown} + feature.shape);
-  if (feature.form == Form::var_len) return Spec::sparse(dtype, steps + Shape{kUnknown});
-  if (feature.form == Form::sparse) return Spec::sparse(dtype, feature.shape);
+  if (feature.form == FeatureForm::var_len) return Spec::sparse(dtype, steps + Shape{kUnknown});
+  if (feature.form == FeatureForm::sparse) return Spec::sparse(dtype, feature.shape);
   Spec spec = Spec::ragged(dtype, steps + Shape{kUnknown}, steps.rank());
   for (const Partition& partition : feature.partitions) {
     spec.shape->push_back(partition.length > 0 ? partition.length : kUnknown);
@@ -86,7 +86,7 @@ Column sparse_rows(const Field& field, const std::vector<Lists>& all) {
     const int64_t first = stored.layout.begin(row);
     const Entries entries{out + first * rank, stored.layout.count(row), rank};
     if (is_canonical(entries)) continue;
-    if (order.empty()) order.resize(stored.values.size()), std::iota(order.begin(), order.end(), 0);
+    if (order.empty()) order.resize(stored.values.size()), std::ranges::iota(order, 0);
     const SortedEntries sorted = sort_entries(entries);
     std::ranges::copy(integers_of(sorted.indices), out + first * rank);
     for (int64_t i = 0; i < entries.count; ++i)
@@ -125,17 +125,17 @@ Column from_features(const Field& field, const std::vector<Lists>& all) {
   const Lists& own = all[field.keys[0]];
   const Feature& feature = field.feature;
   switch (feature.form) {
-    case Form::fixed_len:
+    case FeatureForm::fixed_len:
       return fixed_rows(own.lists, own.values, feature,
                         [&](int64_t row) { return !own.is_present.data<bool>()[row]; });
-    case Form::fixed_len_sequence: {
+    case FeatureForm::fixed_len_sequence: {
       const Column steps = with_uniform_rows(as_column(own), element_count(feature.shape));
       return DenseColumn{steps.stored().layout.with_inner_shape(feature.shape), own.values};
     }
-    case Form::var_len:
+    case FeatureForm::var_len:
       return sparse_from_tree({{own.lists.parents(), {own.lists}}, own.values},
                               /*keeps_zeros=*/true);
-    case Form::sparse:
+    case FeatureForm::sparse:
       return sparse_rows(field, all);
     default:
       return partitioned_rows(field, all);
@@ -149,9 +149,9 @@ Column from_feature_lists(const Field& field, const std::vector<Lists>& all) {
   const Layout steps = Layout::from_offsets(own.steps.splits());
   if (field.gives_length)
     return DenseColumn::scalars(tabulate(rows, [&](int64_t row) { return steps.count(row); }));
-  if (feature.form == Form::var_len)
+  if (feature.form == FeatureForm::var_len)
     return sparse_from_tree({{rows, {own.steps, own.lists}}, own.values}, /*keeps_zeros=*/true);
-  if (feature.form == Form::ragged) {
+  if (feature.form == FeatureForm::ragged) {
     for (const size_t key : field.keys) check_same_sizes(all[key].steps, own.steps, 0);
     return steps.value_count() > 0 ? stack_rows(partitioned_rows(field, all), steps)
                                    : empty_rows(spec_of(field, Map::feature_lists), rows);
@@ -231,16 +231,17 @@ class Parser : public Opaque {
 
  private:
   void check(const Feature& feature) const {
-    if (feature.form == Form::as_stored || !feature.dtype)
+    if (feature.form == FeatureForm::as_stored || !feature.dtype)
       throw type_error("it must be a feature such as FixedLenFeature, and not a bare dtype");
     if (example::list_field(*feature.dtype) == 0)
       throw type_error("records hold int64, float32 and string values, not {}; cast after parsing",
                        name_of(*feature.dtype));
     if (map_ == Map::feature_lists &&
-        (feature.form == Form::fixed_len || feature.form == Form::sparse))
+        (feature.form == FeatureForm::fixed_len || feature.form == FeatureForm::sparse))
       throw type_error(
           "a feature list takes a FixedLenSequenceFeature, VarLenFeature or RaggedFeature");
-    if (map_ == Map::features && feature.form == Form::fixed_len_sequence && !feature.allow_missing)
+    if (map_ == Map::features && feature.form == FeatureForm::fixed_len_sequence &&
+        !feature.allow_missing)
       throw argument_error(
           "outside a feature list, a FixedLenSequenceFeature needs allow_missing=True");
     for (const Partition& partition : feature.partitions) {
@@ -297,7 +298,7 @@ class Parser : public Opaque {
   }
 
   static Column batched(const Column& rows, const Feature& feature, const Layout& batches) {
-    if (feature.form != Form::fixed_len_sequence || rows.rank() == 0)
+    if (feature.form != FeatureForm::fixed_len_sequence || rows.rank() == 0)
       return stack_rows(rows, batches);
     return pad_and_stack_rows(
         rows, batches, {Shape{kUnknown} + feature.shape},
@@ -322,7 +323,7 @@ void define_parser(std::string_view name, std::string_view doc, Map map, bool gi
   definition.skips_fields = true;
 }
 
-[[gnu::constructor(kDefineOps)]] void define() {
+[[gnu::constructor(kDefineOps)]] void define_parse_example_ops() {
   define_parser("io.parse_example",
                 "A dict of the features of one tf.Example, or of a vector of them.", Map::features,
                 false);
@@ -347,8 +348,9 @@ Expr io::parse_sequence_example(const Expr& serialized, const Features& context_
   if (context_features.empty() && sequence_features.empty())
     throw argument_error("io.parse_sequence_example: there are no features");
   Features dense = sequence_features;
-  std::erase_if(dense,
-                [](const auto& entry) { return entry.second.form != Form::fixed_len_sequence; });
+  std::erase_if(dense, [](const auto& entry) {
+    return entry.second.form != FeatureForm::fixed_len_sequence;
+  });
   const auto part = [&](std::string_view op, const Features& features) {
     return features.empty() ? Expr::nest(Nest<Expr>::dict({})) : parsed(op, serialized, features);
   };

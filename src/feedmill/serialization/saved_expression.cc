@@ -19,7 +19,7 @@ using protozero::pbf_writer;
 using wire::nested;
 using wire::number;
 
-constexpr Envelope kEnvelope{"FMEX", 1, "the saved expression"};
+constexpr Envelope kExpressionEnvelope{"FMEX", 1, "the saved expression"};
 
 enum ExpressionField : uint8_t { kVocabulary = 1, kStep };
 enum VocabularyField : uint8_t { kTokens = 1, kFirstId, kDefaultId, kBuckets, kIdDType };
@@ -51,7 +51,7 @@ class Writer {
  public:
   std::string write(const Expr& expression) && {
     for (const Step& step : steps_of(expression)) message_.add_message(kStep, step_message(step));
-    kEnvelope.check_size(bytes_);
+    kExpressionEnvelope.check_size(bytes_);
     return Envelope::sealed(std::move(bytes_));
   }
 
@@ -127,12 +127,12 @@ class Writer {
     return bytes;
   }
 
-  std::string bytes_ = kEnvelope.header();
+  std::string bytes_ = kExpressionEnvelope.header();
   pbf_writer message_{bytes_};
   std::map<const Resource*, int64_t> vocabularies_;
 };
 
-Error unknown_field() { return kEnvelope.damaged("it holds an unknown field"); }
+Error unknown_field() { return kExpressionEnvelope.damaged("it holds an unknown field"); }
 
 Tensor read_tensor(pbf_reader message) {
   std::string dtype;
@@ -149,9 +149,10 @@ Tensor read_tensor(pbf_reader message) {
         throw unknown_field();
     }
   }
-  if (dtype_named(dtype) == DType::variant) throw kEnvelope.damaged("it holds a variant");
+  if (dtype_named(dtype) == DType::variant) throw kExpressionEnvelope.damaged("it holds a variant");
   Tensor tensor = from_tensor_proto(proto, dtype_named(dtype));
-  if (tensor.size() > std::ssize(proto)) throw kEnvelope.damaged("a tensor leaves values out");
+  if (tensor.size() > std::ssize(proto))
+    throw kExpressionEnvelope.damaged("a tensor leaves values out");
   return tensor;
 }
 
@@ -185,7 +186,7 @@ Vocabulary read_vocabulary(pbf_reader message) {
 template <class T>
 const T& earlier(const std::vector<T>& items, uint64_t number) {
   if (number >= items.size())
-    throw kEnvelope.damaged("it refers to something that it does not hold");
+    throw kExpressionEnvelope.damaged("it refers to something that it does not hold");
   return items[number];
 }
 
@@ -268,7 +269,9 @@ struct StoredStep {
     }
   }
 
-  static Error malformed() { return kEnvelope.damaged("a step's fields do not fit together"); }
+  static Error malformed() {
+    return kExpressionEnvelope.damaged("a step's fields do not fit together");
+  }
   static bool is(int32_t number, auto enumerator) {
     return number == static_cast<int32_t>(enumerator);
   }
@@ -321,7 +324,7 @@ struct StoredStep {
 std::string encode_expression(const Expr& expression) { return Writer().write(expression); }
 
 Expr decode_expression(std::string_view bytes) {
-  const std::string_view body = kEnvelope.open(bytes);
+  const std::string_view body = kExpressionEnvelope.open(bytes);
   std::vector<Vocabulary> vocabularies;
   std::vector<Expr> steps;
   try {
@@ -338,7 +341,7 @@ Expr decode_expression(std::string_view bytes) {
       }
     }
   } catch (const protozero::exception& error) {
-    throw kEnvelope.damaged(error.what());
+    throw kExpressionEnvelope.damaged(error.what());
   }
   return earlier(steps, steps.size() - 1);
 }

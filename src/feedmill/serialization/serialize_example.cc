@@ -113,7 +113,7 @@ void for_each_field(const Op& op, const Visit& visit) {
     with_context("field " + quote(keys[i].first), [&] { visit(keys[i].first, i); });
 }
 
-ElementSpec rule(const Op& op, Specs args) {
+ElementSpec serialize_example_rule(const Op& op, Specs args) {
   for_each_field(op, [&](const std::string&, size_t i) {
     stored_dtype(args[i]);
     if (args[i].kind == Kind::sparse && args[i].rank() != 1)
@@ -122,7 +122,7 @@ ElementSpec rule(const Op& op, Specs args) {
   return Spec::dense(DType::string, {});
 }
 
-Columns kernel(const Call& call) {
+Columns serialize_example_kernel(const Call& call) {
   std::vector<EntryWriter> writers;
   for_each_field(
       call.op, [&](const std::string& key, size_t i) { add_writers(key, call.args[i], writers); });
@@ -154,9 +154,9 @@ void expect_flat_dict(const Structure& structure) {
   if (!is_flat) throw type_error("expected a dict of tensors, but got {}", structure.to_string());
 }
 
-[[gnu::constructor(kDefineOps)]] void define() {
+[[gnu::constructor(kDefineOps)]] void define_serialize_example_ops() {
   define_op("io.serialize_example(fields, keys: str = '')", "One tf.Example from a dict of values.",
-            rule, kernel)
+            serialize_example_rule, serialize_example_kernel)
       .for_fields = [](const Structure& dict) {
     expect_flat_dict(dict);
     Features keys;

@@ -178,7 +178,7 @@ Columns deserialize_kernel(const Call& call) {
   return groups.rank() == 0 ? items : stack_sparse(items, groups);
 }
 
-[[gnu::constructor(kDefineOps)]] void define() {
+[[gnu::constructor(kDefineOps)]] void define_serialize_sparse_ops() {
   define_op(
       "io.serialize_sparse(sp_input, out_type: dtype = 'string')",
       "Three scalars: the indices, the values and the dense shape. As strings they are "

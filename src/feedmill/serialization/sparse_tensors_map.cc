@@ -109,7 +109,7 @@ class SparseStore : public Store {
   }
 
   Error why_missing(int64_t handle, Dims earlier) const {
-    if (std::find(earlier.begin(), earlier.end(), handle) != earlier.end()) {
+    if (std::ranges::contains(earlier, handle)) {
       return data_error("it is repeated");
     }
     if (handle >= first_handle_ && handle < next_handle_) {
@@ -169,7 +169,7 @@ Columns take_kernel(const Call& call) {
   return stack_sparse(rows.finish(), input.layout);
 }
 
-[[gnu::constructor(kDefineOps)]] void define() {
+[[gnu::constructor(kDefineOps)]] void define_sparse_tensors_map_ops() {
   define_op(
       "SparseTensorsMap.add(self: object, sp_input)", "One handle.",
       [](const Op&, Specs args) -> ElementSpec {

@@ -8,7 +8,7 @@
 namespace feedmill {
 namespace {
 
-using Form = Feature::Form;
+using FeatureForm = Feature::Form;
 
 Array converted(const Array& values, DType dtype) {
   return convert(Tensor(values, {values.size()}), dtype).dense().values();
@@ -67,7 +67,7 @@ TableColumn::TableColumn(std::string path, DType stored, Shape dims, Feature fea
                          const Defaults& defaults)
     : path_(std::move(path)), dims_(std::move(dims)), feature_(std::move(feature)) {
   with_context("column " + quote(path_), [&] {
-    if (feature_.form == Form::sparse || feature_.form == Form::fixed_len_sequence ||
+    if (feature_.form == FeatureForm::sparse || feature_.form == FeatureForm::fixed_len_sequence ||
         !feature_.partitions.empty() || !feature_.value_key.empty()) {
       throw type_error(
           "a column takes a dtype, FixedLenFeature, VarLenFeature or a RaggedFeature without keys");
@@ -75,7 +75,8 @@ TableColumn::TableColumn(std::string path, DType stored, Shape dims, Feature fea
     feature_.dtype = feature_.dtype.value_or(stored);
     if (dtype() == DType::variant) throw type_error("a column cannot hold variants");
     if (dtype() != stored) converted(Array::zero(stored), dtype());
-    if (feature_.form == Form::fixed_len && dims_.rank() == 0 && element_count(feature_.shape) != 1)
+    if (feature_.form == FeatureForm::fixed_len && dims_.rank() == 0 &&
+        element_count(feature_.shape) != 1)
       throw type_error("it holds scalars, which do not fill the shape {}",
                        to_string(feature_.shape));
     if (feature_.default_value && feature_.default_value->size() == 1)
@@ -92,9 +93,9 @@ void TableColumn::fill_with(const Value& value) {
 }
 
 Spec TableColumn::spec() const {
-  if (feature_.form == Form::fixed_len) return Spec::dense(dtype(), feature_.shape);
+  if (feature_.form == FeatureForm::fixed_len) return Spec::dense(dtype(), feature_.shape);
   const Shape dims = dims_.rank() == 0 && makes_lists() ? Shape{kUnknown} : dims_;
-  if (feature_.form == Form::var_len)
+  if (feature_.form == FeatureForm::var_len)
     return Spec::sparse(dtype(), Shape::filled(dims.rank(), kUnknown));
   const int64_t last =
       last_ragged(dims.rank(), [&](int64_t axis) { return dims[axis] == kUnknown; });
@@ -131,8 +132,8 @@ Column TableColumn::operator()(Tree found, const std::vector<int64_t>& nulls) co
     if (found.rank() == 0 && makes_lists())
       found.axes.push_back(Axis::uniform(found.rows, 1).as_ragged());
   }
-  if (feature_.form == Form::var_len) return sparse_from_tree(found, /*keeps_zeros=*/true);
-  if (feature_.form != Form::fixed_len)
+  if (feature_.form == FeatureForm::var_len) return sparse_from_tree(found, /*keeps_zeros=*/true);
+  if (feature_.form != FeatureForm::fixed_len)
     return found.rank() == 0 ? DenseColumn::scalars(std::move(found.values)) : ragged_rows(found);
   // Lists inside lists must have the shape's sizes too, and not only their product.
   for (int64_t axis = 1; axis < found.rank() && found.rank() == feature_.shape.rank(); ++axis) {

@@ -49,7 +49,7 @@ constexpr std::array<WireDType, kDTypeCount> kWireDTypes = {{
     {21, 15, pbf_wire_type::length_delimited},  // variant
 }};
 
-const WireDType& wire_dtype(DType dtype) { return kWireDTypes[static_cast<size_t>(dtype)]; }
+const WireDType& wire_dtype(DType dtype) { return kWireDTypes[std::to_underlying(dtype)]; }
 
 /// The size of a Dim message. A size of 0 is the default, and is left out.
 int64_t dim_bytes(int64_t size) { return size == 0 ? 0 : 1 + varint_size(size); }

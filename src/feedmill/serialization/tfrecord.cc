@@ -13,8 +13,8 @@ namespace feedmill {
 namespace {
 
 constexpr int64_t kLengthBytes = 8;
-constexpr int64_t kHeaderBytes = kLengthBytes + 4;
-constexpr int64_t kFramingBytes = kHeaderBytes + 4;
+constexpr int64_t kRecordHeaderBytes = kLengthBytes + 4;
+constexpr int64_t kFramingBytes = kRecordHeaderBytes + 4;
 
 uint32_t masked_checksum(std::string_view bytes) {
   constexpr size_t kStep = 1 << 30;  // ISA-L takes an int.
@@ -42,7 +42,7 @@ class TFRecordCutter : public Cutter {
   std::unique_ptr<Cutter> fresh() const override { return tfrecord_cutter(max_bytes_); }
 
   std::optional<int64_t> guess_start(std::string_view bytes) const override {
-    for (int64_t at = 0; at + kHeaderBytes <= std::ssize(bytes); ++at) {
+    for (int64_t at = 0; at + kRecordHeaderBytes <= std::ssize(bytes); ++at) {
       if (std::cmp_less_equal(number_at<uint64_t>(&bytes[at]), max_bytes_) &&
           starts_like_tfrecord(bytes.substr(at)))
         return at;
@@ -52,7 +52,7 @@ class TFRecordCutter : public Cutter {
 
   void cut(std::string_view held, bool is_last, Cuts& cuts) override {
     uint64_t length = 0;
-    for (; std::ssize(held) >= kHeaderBytes; held.remove_prefix(length + kFramingBytes)) {
+    for (; std::ssize(held) >= kRecordHeaderBytes; held.remove_prefix(length + kFramingBytes)) {
       if (!starts_like_tfrecord(held)) throw bad_header(held, cuts.next.record);
       length = number_at<uint64_t>(held.data());
       if (std::cmp_greater(length, max_bytes_))
@@ -62,7 +62,7 @@ class TFRecordCutter : public Cutter {
       cuts.next.offset += static_cast<int64_t>(length) + kFramingBytes;
     }
     if (!is_last || held.empty()) return;
-    if (std::ssize(held) >= kHeaderBytes)
+    if (std::ssize(held) >= kRecordHeaderBytes)
       throw data_error("the file is cut short: it ends {} bytes into a record of {}", held.size(),
                        length + kFramingBytes);
     throw cuts.next.record == 0 && !describe_content(held).empty()
@@ -86,8 +86,9 @@ class TFRecordCutter : public Cutter {
 }  // namespace
 
 bool starts_like_tfrecord(std::string_view head) {
-  return std::ssize(head) >= kHeaderBytes && masked_checksum(head.substr(0, kLengthBytes)) ==
-                                                 number_at<uint32_t>(head.data() + kLengthBytes);
+  return std::ssize(head) >= kRecordHeaderBytes &&
+         masked_checksum(head.substr(0, kLengthBytes)) ==
+             number_at<uint32_t>(head.data() + kLengthBytes);
 }
 
 bool is_plain_tfrecord(std::string_view head) {
@@ -103,11 +104,11 @@ Array unframe_tfrecords(const Array& framed) {
   ArrayBuilder records(DType::string, framed.size(), starts[framed.size()] - starts[0]);
   for (int64_t i = 0; i < framed.size(); ++i) {
     const int64_t length = starts[i + 1] - starts[i] - kFramingBytes;
-    const char* const record = framed.characters() + starts[i] + kHeaderBytes;
+    const char* const record = framed.characters() + starts[i] + kRecordHeaderBytes;
     if (length < 0 ||
         masked_checksum({record, record + length}) != number_at<uint32_t>(record + length))
       throw data_error("the record's checksum does not match, so it is damaged");
-    records.append_substring(framed, starts[i] + kHeaderBytes, length);
+    records.append_substring(framed, starts[i] + kRecordHeaderBytes, length);
   }
   return records.finish();
 }

@@ -8,20 +8,20 @@
 namespace feedmill {
 namespace {
 
-struct Source : ArrowSource {
+struct PartSource : ArrowSource {
   ArrowImporter importer;
 };
 
 /// The start of a row.
-struct Place {
+struct ArrowPlace {
   int64_t part = 0;
   int64_t row = 0;
   int64_t has_failed = 0;
 };
 
 /// The rows of a batch from `place` on, or the error that ends its part.
-struct Piece {
-  Place place;
+struct ArrowPiece {
+  ArrowPlace place;
   Origin origin = {};  // Of the batch's first row.
   ArrowBatch batch = {};
   const ArrowImporter* importer = nullptr;
@@ -41,7 +41,7 @@ struct Piece {
 
 class PartReader {
  public:
-  PartReader(std::shared_ptr<const Source> source, Place from, const Fields& wanted)
+  PartReader(std::shared_ptr<const PartSource> source, ArrowPlace from, const Fields& wanted)
       : source_(std::move(source)), place_{from.part, from.row}, next_row_(from.row) {
     const Structure& structure = source_->importer.spec().structure();
     for (size_t i = 0; i < structure.size(); ++i) {
@@ -49,7 +49,7 @@ class PartReader {
     }
   }
 
-  std::optional<Piece> next(const std::stop_token& /*stop*/) {
+  std::optional<ArrowPiece> next(const std::stop_token& /*stop*/) {
     if (place_.has_failed != 0) return std::nullopt;
     const std::string* path =
         source_->files.empty() ? nullptr : lasting_path(source_->files[place_.part]);
@@ -58,10 +58,10 @@ class PartReader {
       while (const std::optional<ArrowBatch> batch = reader_()) {
         const int64_t first = std::exchange(next_row_, next_row_ + batch->array->length);
         if (next_row_ > place_.row)
-          return Piece{{place_.part, std::exchange(place_.row, next_row_)},
-                       {path, first},
-                       *batch,
-                       &source_->importer};
+          return ArrowPiece{{place_.part, std::exchange(place_.row, next_row_)},
+                            {path, first},
+                            *batch,
+                            &source_->importer};
       }
       if (next_row_ < place_.row)
         throw data_error("it ends after {} rows, but the state was saved after {}", next_row_,
@@ -77,24 +77,24 @@ class PartReader {
   }
 
  private:
-  Piece give_up() {
+  ArrowPiece give_up() {
     place_.has_failed = 1;
     const std::exception_ptr error = std::current_exception();
     return {.place = place_, .error = error, .is_interrupted = is_hosts_fault(error)};
   }
 
-  std::shared_ptr<const Source> source_;
-  Place place_;
+  std::shared_ptr<const PartSource> source_;
+  ArrowPlace place_;
   int64_t next_row_;
   std::vector<std::string> fields_;
   ArrowReader reader_;
 };
 
-CursorPtr open_source(const Pass& pass, const std::shared_ptr<const Source>& source) {
-  return std::make_unique<PieceCursor<Piece>>(
+CursorPtr open_source(const Pass& pass, const std::shared_ptr<const PartSource>& source) {
+  return std::make_unique<PieceCursor<ArrowPiece>>(
       pass, std::max<int64_t>(std::ssize(source->files), 1),
       Width{std::clamp(pass.run->executor()->options().threads / 2, 2, 8)},
-      [source, wanted = pass.wanted_fields()](Place from) {
+      [source, wanted = pass.wanted_fields()](ArrowPlace from) {
         return std::make_shared<PartReader>(source, from, wanted);
       });
 }
@@ -104,7 +104,8 @@ CursorPtr open_source(const Pass& pass, const std::shared_ptr<const Source>& sou
 Dataset from_arrow(ArrowSource given, const ArrowOptions& options) {
   ArrowImporter importer = with_context(
       given.name, [&] { return ArrowImporter(*given.schema, options.columns, options.defaults); });
-  const auto source = std::make_shared<const Source>(Source{std::move(given), std::move(importer)});
+  const auto source =
+      std::make_shared<const PartSource>(PartSource{std::move(given), std::move(importer)});
   return Dataset({
       .name = source->name,
       .arguments = describe_files(source->files) + source->importer.describe(),

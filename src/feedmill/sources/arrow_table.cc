@@ -11,33 +11,34 @@ namespace feedmill {
 namespace {
 
 /// A stretch of a batch, short enough for one task to import.
-struct Piece {
+struct TablePiece {
   ArrowBatch batch;
   int64_t first;
   int64_t rows;
   int64_t position;
 };
 
-struct Table {
-  Table(const ArrowStream& stream, const ArrowOptions& options)
+struct ArrowTable {
+  ArrowTable(const ArrowStream& stream, const ArrowOptions& options)
       : importer(*stream.schema, options.columns, options.defaults) {
     constexpr int64_t kPieceRows = 1 << 16;
     while (const std::optional<ArrowBatch> batch = stream.next()) {
       for (int64_t first = 0; first < batch->array->length; first += kPieceRows) {
         rows += pieces
-                    .emplace_back(Piece{*batch, first,
-                                        std::min(kPieceRows, batch->array->length - first), rows})
+                    .emplace_back(TablePiece{
+                        *batch, first, std::min(kPieceRows, batch->array->length - first), rows})
                     .rows;
       }
     }
   }
 
   int64_t piece_of(int64_t position) const {
-    return std::ranges::upper_bound(pieces, position, {}, &Piece::position) - pieces.begin() - 1;
+    return std::ranges::upper_bound(pieces, position, {}, &TablePiece::position) - pieces.begin() -
+           1;
   }
 
   /// A hash of some rows, or of the error that importing them gives.
-  std::string fingerprint_of(const Piece& piece, int64_t first, int64_t count) const {
+  std::string fingerprint_of(const TablePiece& piece, int64_t first, int64_t count) const {
     std::string text;
     const Structure& structure = importer.spec().structure();
     for (size_t field = 0; field < std::max<size_t>(structure.size(), 1); ++field) try {
@@ -53,13 +54,13 @@ struct Table {
   }
 
   ArrowImporter importer;
-  std::vector<Piece> pieces;
+  std::vector<TablePiece> pieces;
   int64_t rows = 0;
 };
 
 class TableReader {
  public:
-  TableReader(Pass pass, std::shared_ptr<const Table> table)
+  TableReader(Pass pass, std::shared_ptr<const ArrowTable> table)
       : pass_(std::move(pass)),
         table_(std::move(table)),
         imported_(pass_.selection ? table_->pieces.size() : 0) {
@@ -70,7 +71,7 @@ class TableReader {
     std::vector<Block> blocks;
     for (int64_t position = rows.begin, end = position + rows.count; position < end;
          position += blocks.back().rows) {
-      const Piece& piece = table_->pieces[table_->piece_of(position)];
+      const TablePiece& piece = table_->pieces[table_->piece_of(position)];
       blocks.push_back(
           import_rows(pass_, table_->importer, piece.batch, piece.first + position - piece.position,
                       std::min(end, piece.position + piece.rows) - position, position));
@@ -85,7 +86,7 @@ class TableReader {
     std::vector<int64_t> source_of(imported_.size(), -1);
     for (const Range& row : rows) {
       const int64_t number = table_->piece_of(row.begin);
-      const Piece& piece = table_->pieces[number];
+      const TablePiece& piece = table_->pieces[number];
       if (source_of[number] < 0) {
         Imported& own = imported_[number];
         std::call_once(own.once, [&] { own.block = in_order({0, piece.position, piece.rows}); });
@@ -104,7 +105,7 @@ class TableReader {
   };
 
   Pass pass_;
-  std::shared_ptr<const Table> table_;
+  std::shared_ptr<const ArrowTable> table_;
   std::vector<Imported> imported_;
 };
 
@@ -112,8 +113,8 @@ class TableReader {
 
 Dataset from_arrow(const ArrowStream& stream, const ArrowOptions& options) {
   constexpr int64_t kSampledRows = 64;
-  const auto table =
-      with_context("from_arrow", [&] { return std::make_shared<const Table>(stream, options); });
+  const auto table = with_context(
+      "from_arrow", [&] { return std::make_shared<const ArrowTable>(stream, options); });
   std::string arguments = fmt::format("{} {}", table->rows, table->importer.describe());
   if (table->rows > 0)
     arguments +=
@@ -137,7 +138,7 @@ Dataset from_arrow(const ArrowStream& stream, const ArrowOptions& options) {
       .content =
           [=] {
             std::string text;
-            for (const Piece& piece : table->pieces)
+            for (const TablePiece& piece : table->pieces)
               text += table->fingerprint_of(piece, 0, piece.rows);
             return text;
           },

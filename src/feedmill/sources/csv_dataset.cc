@@ -137,9 +137,9 @@ struct Evidence {
 };
 
 /// What all files have in common, and a decoder for each way in which they differ.
-class Table {
+class CsvTable {
  public:
-  Table(const Evidence& evidence, CsvOptions options)
+  CsvTable(const Evidence& evidence, CsvOptions options)
       : options_(std::move(options)),
         features_(columns_or_all(evidence.columns, {})),
         usual_(evidence.dialect) {
@@ -225,7 +225,7 @@ Dataset CsvDataset(const Filenames& filenames, const CsvOptions& options,
   return with_context(name, [&] {
     check(options);
     const FileSet files(filenames, reading);
-    const auto table = std::make_shared<Table>(Evidence(files, options), options);
+    const auto table = std::make_shared<CsvTable>(Evidence(files, options), options);
     return files.read({name, table->describe(), table->spec(), text_input(options.encoding),
                        [table](RecordReader& reader) { return table->start(reader); }});
   });

@@ -13,7 +13,7 @@ namespace {
 
 constexpr int64_t kRoomBytes = 1 << 20;
 
-struct Place {
+struct FilePlace {
   int64_t part = 0;  // The file.
   RecordPlace in_file = {};
   int64_t version = 0;  // A hash of a remote file's.
@@ -21,8 +21,8 @@ struct Place {
 };
 
 /// Some records of a file, or the error that ends it.
-struct Piece {
-  Place place;
+struct FilePiece {
+  FilePlace place;
   const std::string* path = nullptr;
   Records records = {};
   std::shared_ptr<const Decoder> decoder = {};
@@ -46,19 +46,19 @@ struct Appetite {
 
 class FileReader {
  public:
-  FileReader(std::shared_ptr<const Files> files, Place from, Appetite appetite)
+  FileReader(std::shared_ptr<const Files> files, FilePlace from, Appetite appetite)
       : files_(std::move(files)), place_(from), appetite_(std::move(appetite)) {
     place_.has_failed = 0;
   }
 
-  std::optional<Piece> next(const std::stop_token& stop) {
+  std::optional<FilePiece> next(const std::stop_token& stop) {
     if (place_.has_failed != 0) return std::nullopt;
     try {
       if (!file_) open(stop);
       std::optional<Records> records = next_records();
       if (!records) return std::nullopt;
       place_.in_file = records->first;
-      return Piece{
+      return FilePiece{
           place_,
           path_,
           std::move(*records),
@@ -117,7 +117,7 @@ class FileReader {
         files_->located(error, place_.part, file_ ? file_->reader.place() : place_.in_file));
   }
 
-  Piece give_up(std::exception_ptr error, bool is_interrupted) {
+  FilePiece give_up(std::exception_ptr error, bool is_interrupted) {
     place_.has_failed = 1;
     if (file_) place_.in_file = stripes_ ? stripes_->place() : file_->reader.place();
     stripes_.reset();
@@ -126,14 +126,14 @@ class FileReader {
   }
 
   std::shared_ptr<const Files> files_;
-  Place place_;
+  FilePlace place_;
   Appetite appetite_;
   const std::string* path_ = nullptr;
   std::unique_ptr<OpenFile> file_;
   std::optional<StripedReader> stripes_;
 };
 
-Block framed_block(const Piece& piece, int64_t first, int64_t count) {
+Block framed_block(const FilePiece& piece, int64_t first, int64_t count) {
   const Records& records = piece.records;
   Block block{count, DenseColumn::scalars(records.framed.slice(first, count))};
   block.origins = Buffer::allocate(count, sizeof(Origin));
@@ -149,7 +149,7 @@ Block framed_block(const Piece& piece, int64_t first, int64_t count) {
   return block;
 }
 
-Block Piece::make(const Pass& pass, int64_t first, int64_t count, int64_t position) const {
+Block FilePiece::make(const Pass& pass, int64_t first, int64_t count, int64_t position) const {
   return error ? Block::failed(error)
                : decode_records(pass, framed_block(*this, first, count), position, *decoder);
 }
@@ -178,7 +178,7 @@ CursorPtr file_stream_cursor(const Pass& pass, const std::shared_ptr<const Files
   const int64_t plain_room = room(kRoomBytes / 2);
   const Appetite appetite{plain_room, pass.run->is_nested() ? kRoomBytes : room(4 * kRoomBytes),
                           std::min(cpus, plain_room / StripedReader::kStripeBytes), pass.meter()};
-  return std::make_unique<PieceCursor<Piece>>(pass, count, width, [=](const Place& from) {
+  return std::make_unique<PieceCursor<FilePiece>>(pass, count, width, [=](const FilePlace& from) {
     return std::make_shared<FileReader>(files, from, appetite);
   });
 }

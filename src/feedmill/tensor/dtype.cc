@@ -14,7 +14,7 @@ constexpr std::array<std::string_view, kDTypeCount> kNames = {
 
 }  // namespace
 
-std::string_view name_of(DType dtype) { return kNames.at(static_cast<size_t>(dtype)); }
+std::string_view name_of(DType dtype) { return kNames.at(std::to_underlying(dtype)); }
 
 DType dtype_named(std::string_view name) {
   const auto* found = std::find(kNames.begin(), kNames.end(), name);

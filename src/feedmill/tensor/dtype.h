@@ -5,6 +5,7 @@
 #include <memory>
 #include <string_view>
 #include <type_traits>
+#include <utility>
 
 namespace feedmill {
 
@@ -58,7 +59,7 @@ constexpr bool is_plain(DType t) { return t < DType::string; }
 constexpr int64_t item_size(DType dtype) {
   constexpr std::array<uint8_t, kDTypeCount> kSizes = {
       1, 1, 2, 4, 8, 1, 2, 4, 8, 2, 2, 4, 8, 8, 16, 8, sizeof(Variant)};
-  return kSizes[static_cast<size_t>(dtype)];
+  return kSizes[std::to_underlying(dtype)];
 }
 
 /// NumPy's name for the dtype, or "string" or "variant".

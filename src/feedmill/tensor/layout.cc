@@ -19,7 +19,7 @@ bool agree_from_axis(std::span<const Layout* const> sources, int64_t axis) {
   });
 }
 
-constexpr size_t kPrefetchDistance = 32;
+constexpr size_t kOffsetsAhead = 32;
 
 /// The offsets of single rows that are put end to end, and the values of each.
 Array gather_rows(const int64_t* offsets, int64_t stride, std::span<const Range> rows,
@@ -30,7 +30,7 @@ Array gather_rows(const int64_t* offsets, int64_t stride, std::span<const Range>
   int64_t total = *out++ = 0;
   value_ranges.resize(rows.size());
   for (size_t at = 0; at < rows.size(); ++at) {
-    __builtin_prefetch(offsets + rows[std::min(at + kPrefetchDistance, rows.size() - 1)].begin);
+    __builtin_prefetch(offsets + rows[std::min(at + kOffsetsAhead, rows.size() - 1)].begin);
     const int64_t* own = offsets + rows[at].begin;
     const int64_t length = own[1] - own[0];
     value_ranges[at].begin = (own[0] - base) * stride;
@@ -125,8 +125,7 @@ Layout Layout::slice(int64_t begin, int64_t count) const {
 Layout Layout::with_inner_shape(const Shape& inner) const {
   if (is_uniform()) return uniform(rows_, Shape{shape_[0]} + inner);
   if (shares_inner_shape()) return from_offsets(offset_array_, inner);
-  return layout_of_lengths(
-      rows_, [&](int64_t row) { return dim(row, 0); }, inner);
+  return layout_of_lengths(rows_, [&](int64_t row) { return dim(row, 0); }, inner);
 }
 
 Layout Layout::join(std::span<const Layout* const> sources, std::span<const Range> ranges,
@@ -151,7 +150,7 @@ Layout Layout::join(std::span<const Layout* const> sources, std::span<const Rang
     auto* out = offsets.mutable_data<int64_t>();
     int64_t total = *out++ = 0;
     for (size_t at = 0; at < ranges.size(); ++at) {
-      const Range& ahead = ranges[std::min(at + kPrefetchDistance, ranges.size() - 1)];
+      const Range& ahead = ranges[std::min(at + kOffsetsAhead, ranges.size() - 1)];
       if (const int64_t* far = sources[ahead.source]->offsets_)
         __builtin_prefetch(far + ahead.begin);
       const auto [source, begin, count] = ranges[at];

@@ -24,7 +24,7 @@ Shape Shape::filled(int64_t rank, int64_t size) {
   return shape;
 }
 
-bool Shape::is_known() const { return std::find(begin(), end(), kUnknown) == end(); }
+bool Shape::is_known() const { return !std::ranges::contains(*this, kUnknown); }
 
 Shape Shape::replacing(int64_t begin, int64_t end, const Shape& inner) const {
   return before_axis(begin) + inner + from_axis(end);

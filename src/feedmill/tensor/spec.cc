@@ -6,7 +6,7 @@ namespace feedmill {
 
 std::string_view name_of(Kind kind) {
   constexpr std::array<std::string_view, 3> kNames = {"dense", "sparse", "ragged"};
-  return kNames.at(static_cast<size_t>(kind));
+  return kNames.at(std::to_underlying(kind));
 }
 
 bool Spec::is_compatible_with(const Spec& other) const {

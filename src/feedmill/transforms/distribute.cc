@@ -17,7 +17,7 @@ struct Dealing {
 };
 
 /// A round, as the input position at which it starts.
-struct Round {
+struct RankRound {
   int64_t first = 0;
   int64_t world_size = 0;
 };
@@ -39,7 +39,7 @@ Block filled_up(const Block& batch, int64_t size, bool is_real) {
 
 Pass input_pass(const Pass& pass, const Dealing& dealing) {
   const int64_t world_size = dealing.world_size;
-  const auto round = pass.from.fields<Round>();
+  const auto round = pass.from.fields<RankRound>();
   const int64_t steps = pass.from.position - pass.from.restart_position();
   const int64_t saved_size = pass.from.anchor ? round.world_size : world_size;
   if (steps < 0) throw misfit_state();
@@ -71,7 +71,7 @@ class DealingCursor : public Cursor {
     while (std::ssize(own) < max_rows && has_round()) {
       if (own.empty())
         start.anchor =
-            make_anchor(position(), Round{start_.position, dealing_.world_size}, {start_});
+            make_anchor(position(), RankRound{start_.position, dealing_.world_size}, {start_});
       if (auto element = own_element(std::exchange(round_, {}))) own.push_back(std::move(element));
     }
     if (own.empty()) return ended_ ? NoValue::end : NoValue::pending;

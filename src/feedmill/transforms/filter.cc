@@ -8,7 +8,7 @@ namespace feedmill {
 namespace {
 
 /// Rows whose verdict is no scalar bool fail.
-Block checked(const Pass& pass, const Block& pairs, int64_t position) {
+Block with_checked_verdicts(const Pass& pass, const Block& pairs, int64_t position) {
   return apply_to_good_rows(pass, pairs, position, 1, [](const Block& good, int64_t) {
     checked_verdict(spec_of(good.columns));
     return good;
@@ -53,7 +53,7 @@ Transform filter(const RowFunction& predicate) {
     return judged("filter", pairs, [=](const Pass& pass) {
       return reshaping_cursor(pass, pairs.open(pass.restarted_input()),
                               [=](const Block& block, int64_t position) {
-                                return keep_approved(checked(pass, block, position));
+                                return keep_approved(with_checked_verdicts(pass, block, position));
                               });
     });
   };
@@ -65,7 +65,7 @@ Transform take_while(const RowFunction& predicate) {
     return judged("take_while", pairs, [=](const Pass& pass) {
       return sieve_cursor(pass,
                           mapped_cursor(pass.restarted_input(), pairs.open(pass.restarted_input()),
-                                        std::bind_front(checked, pass)),
+                                        std::bind_front(with_checked_verdicts, pass)),
                           std::make_unique<UntilFalse>());
     });
   };

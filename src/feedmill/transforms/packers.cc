@@ -110,7 +110,7 @@ class BestFit : public Collector {
 
   void finish(std::vector<Group>& emitted) override {
     std::vector<size_t> order(held_.size());
-    std::iota(order.begin(), order.end(), 0);
+    std::ranges::iota(order, 0);
     std::ranges::stable_sort(order, std::greater(), [&](size_t item) { return held_[item].total; });
     // A row is known by its longest element, whose sizes grow to be the row's.
     std::multimap<int64_t, size_t> by_room;

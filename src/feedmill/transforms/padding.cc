@@ -14,7 +14,7 @@
 namespace feedmill {
 namespace {
 
-using Form = Structure::Form;
+using NestForm = Structure::Form;
 
 /// Appends, for each leaf of `structure`, the part of `given` that stands in its place.
 template <class T>
@@ -25,7 +25,7 @@ void distribute(const Nest<T>& given, const Structure& structure, bool leaves_sp
     parts.insert(parts.end(), structure.leaf_count(), given);
     return;
   }
-  const bool is_dict = structure.form() == Form::dict;
+  const bool is_dict = structure.form() == NestForm::dict;
   if (own.form() != structure.form() || (!is_dict && own.size() != structure.size())) {
     throw type_error("its structure is {}, but the element's is {}", own.to_string(),
                      structure.to_string());
@@ -40,7 +40,7 @@ void distribute(const Nest<T>& given, const Structure& structure, bool leaves_sp
 /// A tuple in the place of one component is its shape, spelled as (3, None).
 std::optional<Shape> as_shape(const Nest<Shape>& given) {
   if (given.is_none()) return std::nullopt;
-  if (given.structure().form() != Form::tuple) return given.leaf();
+  if (given.structure().form() != NestForm::tuple) return given.leaf();
   Shape shape;
   for (size_t i = 0; i < given.structure().size(); ++i) {
     shape = shape + (given.child(i).is_none() ? Shape{kUnknown} : given.child(i).leaf());
@@ -168,7 +168,7 @@ Nest<T> assembled(const Structure& structure, const Padded<T>* leaves) {
   std::vector<typename Nest<T>::Field> fields;
   for (size_t i = 0; i < structure.size(); ++i) {
     const Padded<T>* own = leaves + structure.first_leaf(i);
-    if (structure.form() != Form::dict) {
+    if (structure.form() != NestForm::dict) {
       items.push_back(assembled(structure.child(i), own));
       continue;
     }
@@ -178,8 +178,8 @@ Nest<T> assembled(const Structure& structure, const Padded<T>* leaves) {
     if (is_leaf && own->mask) fields.emplace_back(key + "_mask", *own->mask);
     if (is_leaf && own->lengths) fields.emplace_back(key + "_length", *own->lengths);
   }
-  return structure.form() == Form::dict ? Nest<T>::dict(std::move(fields))
-                                        : Nest<T>::like(structure, std::move(items));
+  return structure.form() == NestForm::dict ? Nest<T>::dict(std::move(fields))
+                                            : Nest<T>::like(structure, std::move(items));
 }
 
 Padded<Spec> padded_component_spec(const Spec& input, const PadRule& rule,

@@ -8,7 +8,7 @@ namespace {
 
 constexpr int64_t kForever = -1;
 
-struct Progress {
+struct RepeatProgress {
   int64_t finished_passes = 0;
 };
 
@@ -17,7 +17,7 @@ Pass anchored(Pass pass, const Dataset& input) {
   const int64_t size = input.count().at_hand();
   if (!input.may_be_indexable() || size <= 0) return pass;
   const int64_t position = pass.from.position;
-  pass.from.anchor = make_anchor(position, Progress{position / size}, {{position % size}});
+  pass.from.anchor = make_anchor(position, RepeatProgress{position / size}, {{position % size}});
   return pass;
 }
 
@@ -27,7 +27,7 @@ class RepeatCursor : public Cursor {
       : Cursor(pass, pass.from.restart_position()),
         input_(std::move(input)),
         count_(count),
-        progress_(pass.from.fields<Progress>()),
+        progress_(pass.from.fields<RepeatProgress>()),
         start_(pass.from.input()) {}
 
  private:
@@ -65,7 +65,7 @@ class RepeatCursor : public Cursor {
 
   Dataset input_;
   int64_t count_;
-  Progress progress_;
+  RepeatProgress progress_;
   Checkpoint start_;
   CursorPtr cursor_;
   bool is_empty_ = true;

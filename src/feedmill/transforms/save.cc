@@ -32,9 +32,10 @@ struct WriteTask : BlockTask {
 };
 
 /// The producer of WriteTasks.
-class Cutter {
+class BlockCutter {
  public:
-  Cutter(Dataset input, CursorPtr cursor) : input_(std::move(input)), cursor_(std::move(cursor)) {}
+  BlockCutter(Dataset input, CursorPtr cursor)
+      : input_(std::move(input)), cursor_(std::move(cursor)) {}
 
   Poll<std::shared_ptr<Task>> operator()(int64_t /*rows*/) {
     Poll<Chunk> chunk = cursor_ ? cursor_->next(kNoLimit) : NoValue::end;
@@ -101,7 +102,8 @@ CursorPtr writing_cursor(const Pass& pass, const std::string& path,
   const Dataset& input = pass.node->op.inputs[0];
   const Pass whole{pass.run, pass.epoch, {}, kNoLimit, {}, pass.node};
   const auto writer = std::make_shared<BlockFileWriter>(path);
-  const Cutter cutter(input, read_ahead_cursor(whole, input.open(whole), pass.window_options(0)));
+  const BlockCutter cutter(input,
+                           read_ahead_cursor(whole, input.open(whole), pass.window_options(0)));
   return windowed_cursor(whole, 0, cutter, pass.window_options(1),
                          [=, stamp = std::move(stamp)](BlockTask& finished, int64_t) {
                            const auto& task = static_cast<WriteTask&>(finished);

@@ -49,7 +49,7 @@ class Keys {
 };
 
 /// The rows of one input block that are emitted together, copied so that they pin no others.
-struct Piece {
+struct ShufflePiece {
   int64_t bucket;
   std::vector<uint64_t> keys;
   Block block = {};
@@ -91,14 +91,14 @@ struct ScatterTask : Task {
   Keys keys;
   int64_t first_bucket;
   bool trims;  // Rows that an indexable input shares are held by it anyway.
-  std::vector<Piece> pieces;
+  std::vector<ShufflePiece> pieces;
 };
 
 /// The rows of some complete buckets. The first task that needs their order sorts them.
 class Round {
  public:
-  explicit Round(std::vector<Piece> pieces) : pieces_(std::move(pieces)) {
-    for (const Piece& piece : pieces_) rows_ += piece.block.rows;
+  explicit Round(std::vector<ShufflePiece> pieces) : pieces_(std::move(pieces)) {
+    for (const ShufflePiece& piece : pieces_) rows_ += piece.block.rows;
   }
 
   int64_t rows() const { return rows_; }
@@ -132,13 +132,13 @@ class Round {
   void sort() {
     uint64_t least = ~uint64_t{0};
     uint64_t most = 0;
-    for (const Piece& piece : pieces_) {
+    for (const ShufflePiece& piece : pieces_) {
       for (const uint64_t key : piece.keys)
         least = std::min(least, key), most = std::max(most, key);
     }
     const auto shift = std::bit_width((most - least) / rows_ / 2);
     std::vector<int64_t> starts(((most - least) >> shift) + 2);
-    for (const Piece& piece : pieces_) {
+    for (const ShufflePiece& piece : pieces_) {
       for (const uint64_t key : piece.keys) ++starts[((key - least) >> shift) + 1];
     }
     std::partial_sum(starts.begin(), starts.end(), starts.begin());
@@ -155,7 +155,7 @@ class Round {
     }
   }
 
-  std::vector<Piece> pieces_;
+  std::vector<ShufflePiece> pieces_;
   int64_t rows_ = 0;
   std::once_flag sorted_;
   std::vector<Entry> order_;
@@ -223,7 +223,7 @@ class ShuffleCursor : public Cursor {
   }
 
   void receive(ScatterTask& task) {
-    for (Piece& piece : task.pieces) buckets_[piece.bucket].push_back(std::move(piece));
+    for (ShufflePiece& piece : task.pieces) buckets_[piece.bucket].push_back(std::move(piece));
     complete_buckets_ = keys_.complete_buckets(task.end());
     input_starts_.push_back(task.chunk.start);
   }
@@ -233,7 +233,7 @@ class ShuffleCursor : public Cursor {
     while (input_starts_.size() > 1 && input_starts_[1].position <= oldest)
       input_starts_.pop_front();
     anchor_ = make_anchor(position, progress_, {{oldest, input_starts_[0].anchor}});
-    std::vector<Piece> pieces;
+    std::vector<ShufflePiece> pieces;
     for (; !buckets_.empty() && buckets_.begin()->first < end_bucket;
          buckets_.erase(buckets_.begin())) {
       auto& bucket = buckets_.begin()->second;
@@ -246,7 +246,7 @@ class ShuffleCursor : public Cursor {
   Keys keys_;
   Progress progress_;
   Window window_;
-  std::map<int64_t, std::vector<Piece>> buckets_;
+  std::map<int64_t, std::vector<ShufflePiece>> buckets_;
   int64_t complete_buckets_ = 0;
   std::deque<Checkpoint> input_starts_;  // Of the chunks that a restore could need again.
   bool ended_ = false;

@@ -39,7 +39,7 @@ void append_bytes(const DenseColumn& part, int64_t row, std::string& bytes) {
   }
 }
 
-ElementSpec checked_spec(const ElementSpec& spec) {
+ElementSpec hashable_spec(const ElementSpec& spec) {
   for (const Spec& leaf : spec.leaves()) {
     if (leaf.dtype == DType::variant) throw type_error("variants cannot be compared");
   }
@@ -47,7 +47,7 @@ ElementSpec checked_spec(const ElementSpec& spec) {
 }
 
 Block beside_hashes(const Block& good, int64_t /*position*/) {
-  checked_spec(good.columns.map(std::mem_fn(&Column::spec)));
+  hashable_spec(good.columns.map(std::mem_fn(&Column::spec)));
   Array hashes = Array::allocate(DType::uint64, 2 * good.rows);
   std::string bytes;
   for (int64_t row = 0; row < good.rows; ++row) {
@@ -111,7 +111,7 @@ Transform unique() {
     return Dataset({
         .name = "unique",
         .inputs = {input},
-        .spec = checked_spec,
+        .spec = hashable_spec,
         .reads_values = true,
         .open =
             [=](const Pass& pass) {

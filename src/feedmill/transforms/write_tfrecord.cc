@@ -108,7 +108,7 @@ CursorPtr open_writing(const Pass& pass, const std::vector<std::string>& paths,
   const auto write = [files, first_path = paths[0]](BlockTask& finished, int64_t) {
     const auto& task = static_cast<EncodeTask&>(finished);
     if (!task.block.failures.empty()) return nullptr;
-    for (auto stretch = task.stretches.begin(); CompressedFile & file : *files)
+    for (auto stretch = task.stretches.begin(); CompressedFile& file : *files)
       file.append(*stretch++);
     if (!task.is_last) return nullptr;
     std::vector<NewFile*> whole_files;

@@ -40,7 +40,7 @@ Block side_by_side(const Structure& structure, const std::vector<Block>& blocks)
   return result;
 }
 
-struct Progress {
+struct ZipProgress {
   int64_t is_last = 0;  // This is the error of a strict zip.
 };
 
@@ -48,7 +48,7 @@ class ZipCursor : public Cursor {
  public:
   ZipCursor(const Pass& pass, Structure structure, bool is_strict)
       : Cursor(pass), structure_(std::move(structure)), is_strict_(is_strict) {
-    if (pass.from.fields<Progress>().is_last != 0 &&
+    if (pass.from.fields<ZipProgress>().is_last != 0 &&
         pass.from.position > pass.from.restart_position())
       return;
     const std::vector<Dataset>& inputs = pass.node->op.inputs;
@@ -74,7 +74,7 @@ class ZipCursor : public Cursor {
     if (ended == feeds_.size() || (ended > 0 && !is_strict_)) return NoValue::end;
     if (is_pending) return NoValue::pending;
     const Checkpoint start{
-        .anchor = make_anchor(position(), Progress{ended > 0 ? 1 : 0}, std::move(starts))};
+        .anchor = make_anchor(position(), ZipProgress{ended > 0 ? 1 : 0}, std::move(starts))};
     if (ended > 0) {
       feeds_.clear();
       return Chunk::of(failure_of(pass(), position(),

@@ -85,7 +85,7 @@ bool is_descending(const Op& op) {
   return direction == "DESCENDING";
 }
 
-ElementSpec rule(const Op& op, Specs args) {
+ElementSpec argsort_rule(const Op& op, Specs args) {
   expect_not_sparse(args[0], "values");
   expect_numbers(args[0], "values", /*complex_too=*/false);
   is_descending(op);
@@ -109,11 +109,11 @@ Tree argsort(const Call& call) {
   return transposed(tree, moving_axis(rank, rank - 1, axis));
 }
 
-[[gnu::constructor(kDefineOps)]] void define() {
+[[gnu::constructor(kDefineOps)]] void define_array_argsort_ops() {
   define_op("argsort(values, axis: int = -1, direction: str = 'ASCENDING', stable: bool = False)",
             "The int32 places that put the values along `axis` in order. It is always stable, and "
             "NaN counts as the largest.",
-            rule, tree_kernel(argsort));
+            argsort_rule, tree_kernel(argsort));
 }
 
 }  // namespace

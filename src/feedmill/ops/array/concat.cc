@@ -113,7 +113,7 @@ Tree stack(const Call& call) {
   return joined(std::move(parts), axis, call.result.leaf().ragged_rank);
 }
 
-ElementSpec pad_rule(const Op& op, Specs args) {
+ElementSpec pad_along_rule(const Op& op, Specs args) {
   const Spec& data = args[0];
   expect_not_sparse(data, "data");
   const int64_t axis = axis_of(op, data.rank());
@@ -166,7 +166,7 @@ Tree pad_along_dimension(const Call& call) {
       own.is_uniform() && std::ranges::all_of(pads, [](const Tree& pad) { return pad.rows == 1; }));
 }
 
-[[gnu::constructor(kDefineOps)]] void define() {
+[[gnu::constructor(kDefineOps)]] void define_array_concat_ops() {
   define_op("concat(values: list[T], axis: int)", "Joins dense or ragged values along `axis`.",
             concat_rule, tree_kernel(concat));
   define_op(
@@ -180,7 +180,7 @@ Tree pad_along_dimension(const Call& call) {
   define_op("pad_along_dimension(data: T, axis: int = -1, left_pad: T = None, right_pad: T = None)",
             "Puts pads before and after the values along `axis`. A pad has the shape of `data` "
             "from `axis` inward, with its own length along `axis`. Both may be dense or ragged.",
-            pad_rule, tree_kernel(pad_along_dimension));
+            pad_along_rule, tree_kernel(pad_along_dimension));
 }
 
 }  // namespace

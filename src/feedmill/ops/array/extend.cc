@@ -177,7 +177,7 @@ Columns pad(const Call& call) {
                      pad_rows(input, shapes, call.fill_values("constant_values"), {&paddings})};
 }
 
-[[gnu::constructor(kDefineOps)]] void define() {
+[[gnu::constructor(kDefineOps)]] void define_array_extend_ops() {
   define_op("tile(input, multiples: tensor[int64])",
             "Repeats the items along each axis that many times.", tile_rule, tree_kernel(tile));
   define_op("roll(input, shift: tensor[int64], axis: ints)",

@@ -228,7 +228,7 @@ Tree sequence_mask(const Call& call) {
                      constant_column(true, dtype, call.rows), /*is_prefix=*/true);
 }
 
-[[gnu::constructor(kDefineOps)]] void define() {
+[[gnu::constructor(kDefineOps)]] void define_array_generate_ops() {
   define_op("fill(dims: tensor[int64], value)",
             "A dense value of the shape `dims` with `value` in every place.", fill_rule,
             tree_kernel([](const Call& call) {

@@ -266,7 +266,7 @@ Tree boolean_mask(const Call& call) {
   return take_nodes(std::move(frame), {data, end}, integers_of(mask.places()));
 }
 
-[[gnu::constructor(kDefineOps)]] void define() {
+[[gnu::constructor(kDefineOps)]] void define_array_index_ops() {
   define_op(
       "slice(input, start: tensor[int64] = None, stop: tensor[int64] = None, step: tensor[int64] = "
       "None, axis: int = 0)",

@@ -126,7 +126,7 @@ void define_inner(const std::string& name, bool is_flat, std::string_view what) 
             fmt::format("With as many other `{}`, of any dtype.", name), rule, kernel);
 }
 
-[[gnu::constructor(kDefineOps)]] void define() {
+[[gnu::constructor(kDefineOps)]] void define_array_members_ops() {
   define_op(
       "size(input, out_type: dtype = 'int32')",
       "The number of values; for a sparse value, that of its dense form.",

@@ -5,7 +5,7 @@
 namespace feedmill {
 namespace {
 
-ElementSpec rule(const Op& op, Specs args) {
+ElementSpec pad_to_size_rule(const Op& op, Specs args) {
   expect_kind(args[0], Kind::dense, "values");
   expect_min_rank(args[0], 1, "values");
   expect_at_least(op.get<int64_t>("size"), 0, "size");
@@ -13,7 +13,7 @@ ElementSpec rule(const Op& op, Specs args) {
   return Spec::dense(args[0].dtype, args[0].shape->replacing(0, 1, {op.get<int64_t>("size")}));
 }
 
-Columns kernel(const Call& call) {
+Columns pad_to_size_kernel(const Call& call) {
   const Column& values = call.args[0];
   const int64_t size = call.op.get<int64_t>("size");
   LayoutBuilder shapes(values.rank());
@@ -26,10 +26,10 @@ Columns kernel(const Call& call) {
   return DenseColumn{layout, pad_rows(values, layout, call.fill_values("fill"))};
 }
 
-[[gnu::constructor(kDefineOps)]] void define() {
+[[gnu::constructor(kDefineOps)]] void define_array_pad_to_size_ops() {
   define_op("pad_to_size(values: T, size: int, fill: T = None)",
             "Filled up along the first dimension, by default with zeros. More values are an error.",
-            rule, kernel);
+            pad_to_size_rule, pad_to_size_kernel);
 }
 
 }  // namespace

@@ -154,7 +154,7 @@ Columns ensure_shape(const Call& call) {
   return column_of(tree, x.ragged_rank());
 }
 
-[[gnu::constructor(kDefineOps)]] void define() {
+[[gnu::constructor(kDefineOps)]] void define_array_reshape_ops() {
   define_op("reshape(tensor, shape: tensor[int64])",
             "The same values in another shape, of which one dimension may be -1.", reshape_rule,
             reshape);

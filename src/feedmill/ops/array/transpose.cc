@@ -82,7 +82,7 @@ Array transposed_by_stripes(const Tree& tree, const Lines& lines) {
   return result;
 }
 
-[[gnu::constructor(kDefineOps)]] void define() {
+[[gnu::constructor(kDefineOps)]] void define_array_transpose_ops() {
   define_op(
       "transpose(a, perm: ints = None)", "Permutes the axes of a dense value, or reverses them.",
       [](const Op& op, Specs args) -> ElementSpec {

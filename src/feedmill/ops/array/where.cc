@@ -50,7 +50,7 @@ Expr where(const Op& /*op*/, std::span<const Expr> args) {
                      {Expr::apply(Op("SparseTensor.from_dense"), {args[0]})});
 }
 
-[[gnu::constructor(kDefineOps)]] void define() {
+[[gnu::constructor(kDefineOps)]] void define_array_where_ops() {
   define_op("if_else(condition: tensor[bool], x: T, y: T)",
             "`x` where `condition` is true, and else `y`. All three broadcast.", select_rule,
             tree_kernel(select));

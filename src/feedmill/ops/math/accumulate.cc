@@ -124,7 +124,7 @@ Tree segment_sum(const Call& call) {
   return {std::move(laid.frame), cast_values(std::move(sums), data.values.dtype())};
 }
 
-[[gnu::constructor(kDefineOps)]] void define() {
+[[gnu::constructor(kDefineOps)]] void define_math_accumulate_ops() {
   define_op("math.cumsum(x, axis: int = 0, exclusive: bool = False, reverse: bool = False)",
             "The running sums along `axis`: without each value itself if `exclusive`, and from the "
             "end if `reverse`.",

@@ -9,7 +9,7 @@
 namespace feedmill {
 namespace {
 
-ElementSpec rule(const Op& /*op*/, Specs args) {
+ElementSpec bucketize_rule(const Op& /*op*/, Specs args) {
   expect_numbers(args[0], "input", /*complex_too=*/false);
   expect_kind(args[1], Kind::dense, "boundaries");
   expect_numbers(args[1], "boundaries", /*complex_too=*/false);
@@ -51,10 +51,10 @@ Columns bucketize(const Call& call) {
   return call.args[0].with_stored({input.layout, std::move(buckets)});
 }
 
-[[gnu::constructor(kDefineOps)]] void define() {
+[[gnu::constructor(kDefineOps)]] void define_math_bucketize_ops() {
   define_op("math.bucketize(input, boundaries: tensor[float64])",
-            "For each value, how many of the sorted `boundaries` are not above it, as int32.", rule,
-            [](const Call& call) {
+            "For each value, how many of the sorted `boundaries` are not above it, as int32.",
+            bucketize_rule, [](const Call& call) {
               if (call.args[0].dtype() == DType::int64 && call.args[1].dtype() == DType::int64)
                 return bucketize<int64_t>(call);
               return working_dtype(call.args[0].dtype()) == DType::float32

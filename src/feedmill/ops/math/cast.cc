@@ -18,7 +18,7 @@ ElementSpec cast_rule(const Op& op, Specs args) {
   return with_dtype(args[0], op.get<DType>("dtype"));
 }
 
-[[gnu::constructor(kDefineOps)]] void define() {
+[[gnu::constructor(kDefineOps)]] void define_math_cast_ops() {
   define_op(
       "cast(x, dtype: dtype)",
       "Converts bools and numbers. A float beyond an integer's range saturates, and NaN becomes 0.",

@@ -45,12 +45,13 @@ void define_unary(std::string_view name, Function function, std::string_view doc
       throw unsupported(args[0]);
     return with_dtype(args[0], result_of(args[0].dtype));
   };
-  define_op(fmt::format("math.{}(x)", name), doc, rule)
-      .tile_loops = [=](const Op&, DType dtype, std::span<const Array* const>) {
-    if (changes_nothing(function, dtype)) return TileLoops();
-    const TypedLoop loop = unary_loop(function, working_dtype(dtype));
-    return between_casts(dtype, working_dtype(dtype), {loop.result, loop.run}, result_of(dtype));
-  };
+  define_op(fmt::format("math.{}(x)", name), doc, rule).tile_loops =
+      [=](const Op&, DType dtype, std::span<const Array* const>) {
+        if (changes_nothing(function, dtype)) return TileLoops();
+        const TypedLoop loop = unary_loop(function, working_dtype(dtype));
+        return between_casts(dtype, working_dtype(dtype), {loop.result, loop.run},
+                             result_of(dtype));
+      };
 }
 
 bool compares_strings(Binary function, DType dtype) {
@@ -167,7 +168,7 @@ Expr clip(const Op& /*op*/, std::span<const Expr> args) {
   return args[1].is_none() ? capped : Expr::apply(Op("math.maximum"), {capped, args[1]});
 }
 
-[[gnu::constructor(kDefineOps)]] void define() {
+[[gnu::constructor(kDefineOps)]] void define_math_elementwise_ops() {
   define_unary("negative", Unary::negative, "`-x`");
   define_unary("abs", Unary::abs, "The magnitude, which is real for complex numbers too.");
   define_unary("sign", Unary::sign, "-1, 0 or 1; for complex numbers, `x / abs(x)`.");

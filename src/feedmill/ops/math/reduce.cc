@@ -188,7 +188,7 @@ void define_reduction(std::string_view name, Reduction reduction, bool is_logica
   });
 }
 
-[[gnu::constructor(kDefineOps)]] void define() {
+[[gnu::constructor(kDefineOps)]] void define_math_reduce_ops() {
   define_reduction("sum", Reduction::sum, false,
                    "The sums along the given axes, or along all. Floats add up in 64 bits.");
   define_reduction("prod", Reduction::prod, false, "The products.");

@@ -259,7 +259,7 @@ Tree cut(const Call& call) {
   return tree;
 }
 
-[[gnu::constructor(kDefineOps)]] void define() {
+[[gnu::constructor(kDefineOps)]] void define_ragged_construct_ops() {
   define_constructor("row_splits", 1, "Row `i` is `values[row_splits[i]:row_splits[i + 1]]`.");
   define_constructor("row_lengths", 0, "Row `i` has the next `row_lengths[i]` values.");
   define_constructor("row_starts", 0, "Row `i` starts at `values[row_starts[i]]`.");

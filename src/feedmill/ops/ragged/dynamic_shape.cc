@@ -168,7 +168,7 @@ ElementSpec broadcast_to_rule(const Op& /*op*/, Specs args) {
   return result;
 }
 
-[[gnu::constructor(kDefineOps)]] void define() {
+[[gnu::constructor(kDefineOps)]] void define_ragged_dynamic_shape_ops() {
   define_op(
       "RaggedTensorDynamicShape.from_tensor(rt_input)", "The shape of a dense or ragged value.",
       [](const Op&, Specs args) -> ElementSpec {

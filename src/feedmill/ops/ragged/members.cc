@@ -122,7 +122,7 @@ Columns to_tensor(const Call& call) {
   return DenseColumn{layout, pad_rows(call.args[0], layout, call.fill_values("default_value"))};
 }
 
-[[gnu::constructor(kDefineOps)]] void define() {
+[[gnu::constructor(kDefineOps)]] void define_ragged_members_ops() {
   define_splits("row_splits", 0, 0, "Where each row starts in `values`, and where the last ends.");
   define_splits("row_starts", 0, 1, "Where each row starts in `values`.");
   define_splits("row_limits", 1, 0, "Where each row ends in `values`.");

@@ -25,8 +25,8 @@ struct Level {
 };
 
 /// How picked nodes lead to bytes: through the levels, to items of `width` bytes.
-struct Plan {
-  explicit Plan(std::span<const Nodes> sources) {
+struct CopyPlan {
+  explicit CopyPlan(std::span<const Nodes> sources) {
     for (size_t axis = 0; axis < sources[0].axes.size(); ++axis) {
       Level& level = levels.emplace_back();
       for (const Nodes& source : sources) {
@@ -58,7 +58,7 @@ struct Plan {
   int64_t traffic = 0;  // About the bytes that are read and written.
 };
 
-int64_t traffic_of(const Plan& plan, int64_t written) {
+int64_t traffic_of(const CopyPlan& plan, int64_t written) {
   int64_t stored = 0;
   for (const SourceBytes& source : plan.bytes) stored += source.readable_end - source.data;
   return written + std::min(stored, written);
@@ -69,7 +69,7 @@ int64_t traffic_of(const Plan& plan, int64_t written) {
 class Copier final : public Picker {
  public:
   /// `counts` has the nodes before the first pick, at each depth.
-  Copier(Plan& plan, int64_t* counts, std::byte* out = nullptr,
+  Copier(CopyPlan& plan, int64_t* counts, std::byte* out = nullptr,
          const std::byte* writable_end = nullptr)
       : plan_(plan), counts_(counts), out_(out), writable_end_(writable_end) {}
 
@@ -137,7 +137,7 @@ class Copier final : public Picker {
     for (const Run& run : runs) *count += run.count;
   }
 
-  Plan& plan_;
+  CopyPlan& plan_;
   int64_t* counts_;
   std::byte* out_;
   const std::byte* writable_end_;  // Other threads write what follows.
@@ -166,7 +166,7 @@ bool has_giant(const Axis& axis) {
   return 2 * axis.count(axis.parent_of(axis.children() / 2)) > axis.children();
 }
 
-void add_inner_axes(const Plan& plan, std::span<const Nodes> sources, Frame& frame) {
+void add_inner_axes(const CopyPlan& plan, std::span<const Nodes> sources, Frame& frame) {
   for (size_t axis = 0; axis < sources[0].axes.size(); ++axis) {
     const Axis* model = &sources[0].axes[axis];
     if (axis >= plan.levels.size() || plan.levels[axis].is_uniform) {
@@ -185,7 +185,7 @@ void add_inner_axes(const Plan& plan, std::span<const Nodes> sources, Frame& fra
 Tree rearrange(Frame frame, const Axis& shares, std::span<const Nodes> sources, const Pick& pick) {
   const DType dtype = sources[0].values->dtype();
   if (dtype == DType::variant) return rearrange_variants(std::move(frame), shares, sources, pick);
-  Plan plan(sources);
+  CopyPlan plan(sources);
   const int64_t picked = shares.children();
   // Before they are counted, which takes time for each. Even an empty one counts as a byte.
   check_limit(Limit::max_array_bytes, saturating_multiply(picked, plan.levels.empty() ? 1 : 8),

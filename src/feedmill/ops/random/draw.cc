@@ -37,7 +37,7 @@ T fraction(uint64_t bits, int precision) {
          (T{1} / static_cast<T>(int64_t{1} << precision));
 }
 
-ElementSpec rule(const Op& op, Specs args, bool takes_integers) {
+ElementSpec draw_rule(const Op& op, Specs args, bool takes_integers) {
   const DType dtype = op.get<DType>("dtype");
   if (!is_floating(dtype) && !(takes_integers && is_integer(dtype))) {
     throw type_error("dtype must be a float{}, not {}", takes_integers ? " or an integer" : "",
@@ -96,7 +96,7 @@ Tree uniform_floats(const Call& call, const Frame& frame) {
                         : dtype == DType::float16 ? 11
                                                   : std::numeric_limits<T>::digits;
   Array values = drawn<T>(frame, [&](int64_t row, int64_t place, std::span<T> out) {
-    for (const RandomStream random = call.random[row]; T & value : out)
+    for (const RandomStream random = call.random[row]; T& value : out)
       value = fraction<T>(random.bits(place++), precision);
   });
   const Column* given = call.given("maxval");
@@ -118,19 +118,19 @@ Tree uniform(const Call& call) {
                                    : uniform_floats<float>(call, frame);
   const DenseColumn low = *call.integers("minval");
   const DenseColumn high = *call.integers("maxval");
-  return {frame, cast_values(
-                     drawn<int64_t>(
-                         frame,
-                         [&](int64_t row, int64_t place, std::span<int64_t> out) {
-                           if (low.integer(row) >= high.integer(row))
-                             throw argument_error("minval {} must be below maxval {}",
-                                                  low.integer(row), high.integer(row));
-                           const auto least = static_cast<uint64_t>(low.integer(row));
-                           const uint64_t choices = high.integer(row) - least;
-                           for (const RandomStream random = call.random[row]; int64_t & value : out)
-                             value = static_cast<int64_t>(least + random.below(choices, place++));
-                         }),
-                     dtype)};
+  return {frame,
+          cast_values(drawn<int64_t>(
+                          frame,
+                          [&](int64_t row, int64_t place, std::span<int64_t> out) {
+                            if (low.integer(row) >= high.integer(row))
+                              throw argument_error("minval {} must be below maxval {}",
+                                                   low.integer(row), high.integer(row));
+                            const auto least = static_cast<uint64_t>(low.integer(row));
+                            const uint64_t choices = high.integer(row) - least;
+                            for (const RandomStream random = call.random[row]; int64_t& value : out)
+                              value = static_cast<int64_t>(least + random.below(choices, place++));
+                          }),
+                      dtype)};
 }
 
 /// Box and Muller's transform.
@@ -179,18 +179,18 @@ Tree shuffle(const Call& call) {
   return take_nodes(tree.outer(1), {tree, 1}, integers_of(order));
 }
 
-[[gnu::constructor(kDefineOps)]] void define() {
+[[gnu::constructor(kDefineOps)]] void define_random_draw_ops() {
   define_op(
       "random.uniform(shape: tensor[int64], minval: T = 0, maxval: T = None, dtype: dtype = "
       "'float32', seed: int = None)",
       "Numbers from `minval` up to `maxval`, which is 1 for floats by default.",
-      [](const Op& op, Specs args) { return rule(op, args, true); }, tree_kernel(uniform))
+      [](const Op& op, Specs args) { return draw_rule(op, args, true); }, tree_kernel(uniform))
       .draws = Purpose::uniform;
   define_op(
       "random.normal(shape: tensor[int64], mean: T = 0, stddev: T = 1, dtype: dtype = 'float32', "
       "seed: int = None)",
       "Normally distributed floats.",
-      [](const Op& op, Specs args) { return rule(op, args, false); },
+      [](const Op& op, Specs args) { return draw_rule(op, args, false); },
       tree_kernel([](const Call& call) {
         return call.result.leaf().dtype == DType::float64 ? normal_floats<double>(call)
                                                           : normal_floats<float>(call);

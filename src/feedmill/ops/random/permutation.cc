@@ -67,7 +67,7 @@ HWY_EXPORT(encipher);
 Permutation::Permutation(int64_t size, const RandomStream& random) : size_(size) {
   if (size_ <= kLargestTable) {
     table_.resize(size_);
-    std::iota(table_.begin(), table_.end(), 0);
+    std::ranges::iota(table_, 0);
     for (uint64_t i = 1; i < size_; ++i) std::swap(table_[i], table_[random.below(i + 1, i)]);
     return;
   }

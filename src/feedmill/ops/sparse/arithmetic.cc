@@ -117,7 +117,7 @@ void define_cwise(std::string_view name, Binary function, std::string_view doc) 
             });
 }
 
-[[gnu::constructor(kDefineOps)]] void define() {
+[[gnu::constructor(kDefineOps)]] void define_sparse_arithmetic_ops() {
   define_op("sparse.add(a: T, b: T, threshold: float = 0)",
             "The sum of operands of one shape: dense if one of them is. Where both are sparse and "
             "have an entry, a sum whose magnitude is below `threshold` is dropped.",

@@ -9,7 +9,7 @@
 namespace feedmill {
 namespace {
 
-ElementSpec rule(const Op& op, Specs args) {
+ElementSpec sparse_concat_rule(const Op& op, Specs args) {
   const int64_t axis = axis_of(op, args[0].rank());
   const bool expands = op.get<bool>("expand_nonconcat_dims");
   Shape shape = *args[0].shape;
@@ -34,7 +34,7 @@ ElementSpec rule(const Op& op, Specs args) {
 }
 
 /// An input in row-major order, cut into runs that share their index outside the axis.
-struct Input {
+struct ConcatInput {
   SparseTensor tensor;
   Axis runs;
   Entries outer;  // That index of each run, at the start of the stored one.
@@ -42,7 +42,7 @@ struct Input {
   int64_t shift;
   int64_t next = 0;
 
-  Input(const SparseTensor& given, int64_t axis, int64_t shift)
+  ConcatInput(const SparseTensor& given, int64_t axis, int64_t shift)
       : tensor(canonical(given)), shift(shift) {
     const Entries entries = entries_of(tensor.indices());
     if (axis == 1) {
@@ -62,15 +62,15 @@ struct Input {
 };
 
 /// For each index outside the axis, in order, each input's run with it follows in turn.
-std::span<const Range> interleave(std::span<Input> inputs, Range* ranges) {
+std::span<const Range> interleave(std::span<ConcatInput> inputs, Range* ranges) {
   for (size_t count = 0;;) {
     std::optional<Dims> least;
-    for (const Input& input : inputs) {
+    for (const ConcatInput& input : inputs) {
       if (!input.is_done() && (!least || compare(input.outer.index(input.next), *least) < 0))
         least = input.outer.index(input.next);
     }
     if (!least) return {ranges, count};
-    for (Input& input : inputs) {
+    for (ConcatInput& input : inputs) {
       if (input.is_done() || compare(input.outer.index(input.next), *least) != 0) continue;
       Range& range = ranges[count++];
       range.source = &input - inputs.data();
@@ -80,15 +80,15 @@ std::span<const Range> interleave(std::span<Input> inputs, Range* ranges) {
   }
 }
 
-Element concat(const Op& op, Values args) {
-  const Shape shape = *rule(op, specs_of(args)).leaf().shape;
+Element concat_sparse(const Op& op, Values args) {
+  const Shape shape = *sparse_concat_rule(op, specs_of(args)).leaf().shape;
   const int64_t axis = axis_of(op, shape.rank());
-  std::vector<Input> inputs;
+  std::vector<ConcatInput> inputs;
   std::vector<Nodes> sources;
   inputs.reserve(args.size());
   int64_t runs = 0;
   for (int64_t shift = 0; const Value& arg : args) {
-    const Input& input = inputs.emplace_back(arg.sparse(), axis, shift);
+    const ConcatInput& input = inputs.emplace_back(arg.sparse(), axis, shift);
     sources.emplace_back(input.tensor.values().values());
     shift += input.tensor.dense_shape()[axis];
     runs += input.runs.parents();
@@ -100,7 +100,7 @@ Element concat(const Op& op, Values args) {
   parallel_for(shares.children(), [&](int64_t begin, int64_t end) {
     with_constant_rank(shape.rank(), [&](auto rank) {
       shares.for_each_share(begin, end, [&](int64_t run, int64_t first, int64_t last) {
-        const Input& input = inputs[ranges[run].source];
+        const ConcatInput& input = inputs[ranges[run].source];
         const int64_t* in =
             input.tensor.index(ranges[run].begin + first - shares.begin(run)).data();
         int64_t* out = indices.mutable_data<int64_t>() + first * rank;
@@ -118,11 +118,11 @@ Element concat(const Op& op, Values args) {
   return sparse_of(std::move(indices), std::move(values.values), shape);
 }
 
-[[gnu::constructor(kDefineOps)]] void define() {
+[[gnu::constructor(kDefineOps)]] void define_sparse_concat_ops() {
   define_op("sparse.concat(axis: int, sp_inputs: list[T], expand_nonconcat_dims: bool = False)",
             "Joins along `axis`, in row-major order. The other dimensions must agree, unless they "
             "may expand to the largest.",
-            rule, PerElement{concat});
+            sparse_concat_rule, PerElement{concat_sparse});
 }
 
 }  // namespace

@@ -180,7 +180,7 @@ Columns bag_kernel(const Call& call) {
                         DenseColumn::repeated(Tensor::of<int64_t>({size}), call.rows));
 }
 
-[[gnu::constructor(kDefineOps)]] void define() {
+[[gnu::constructor(kDefineOps)]] void define_sparse_convert_ops() {
   define_op(
       "sparse.to_dense(sp_input: T, default_value: T = None, validate_indices: bool = True)",
       "Zeros or empty strings stand between the entries by default. A repeated index is an error.",

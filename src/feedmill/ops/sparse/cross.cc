@@ -31,7 +31,7 @@ int64_t common_rows(Specs args) {
 }
 
 /// One input, read row by row.
-struct Feature {
+struct CrossedFeature {
   Array values;                   // Strings or int64.
   std::optional<Tensor> indices;  // In row-major order; absent if the input is dense.
   int64_t width;
@@ -49,11 +49,11 @@ struct Feature {
   }
 };
 
-std::vector<Feature> features_of(Values args) {
+std::vector<CrossedFeature> features_of(Values args) {
   const auto widened = [](const Array& values) {
     return values.dtype() == DType::string ? values : cast_values(values, DType::int64);
   };
-  std::vector<Feature> features;
+  std::vector<CrossedFeature> features;
   for (const Value& arg : args) {
     if (arg.kind() != Kind::sparse) continue;
     const SparseTensor tensor = canonical(arg.sparse());
@@ -68,7 +68,8 @@ std::vector<Feature> features_of(Values args) {
 
 /// Calls `visit(row, begins, ends, count)` for each row in which every feature has values.
 template <class Visit>
-void for_each_crossed_row(const std::vector<Feature>& features, int64_t rows, const Visit& visit) {
+void for_each_crossed_row(const std::vector<CrossedFeature>& features, int64_t rows,
+                          const Visit& visit) {
   std::vector<int64_t> begins(features.size());
   std::vector<int64_t> ends(features.size());
   for (int64_t row = 0; row < rows;) {
@@ -85,7 +86,7 @@ void for_each_crossed_row(const std::vector<Feature>& features, int64_t rows, co
 
 /// `append(picks, out)` makes one cross from a place in each feature's values.
 template <class Append>
-SparseTensor cross_all(const std::vector<Feature>& features, int64_t rows, DType dtype,
+SparseTensor cross_all(const std::vector<CrossedFeature>& features, int64_t rows, DType dtype,
                        const Append& append) {
   int64_t total = 0;
   int64_t widest = 0;
@@ -112,8 +113,8 @@ SparseTensor cross_all(const std::vector<Feature>& features, int64_t rows, DType
 
 Element cross(const Op& op, Values args) {
   const int64_t rows = common_rows(specs_of(args));
-  std::vector<Feature> features = features_of(args);
-  for (Feature& feature : features) {
+  std::vector<CrossedFeature> features = features_of(args);
+  for (CrossedFeature& feature : features) {
     if (feature.values.dtype() == DType::string) continue;
     ArrayBuilder texts(DType::string, feature.values.size());
     for (const int64_t number : integers_of(feature.values)) {
@@ -159,7 +160,7 @@ struct Hashing : Opaque {
     return static_cast<int64_t>(highwayhash::SipHash(sip_key, bytes.data(), bytes.size()));
   }
 
-  Array hash_all(const Feature& feature) const {
+  Array hash_all(const CrossedFeature& feature) const {
     if (feature.values.dtype() == DType::string) {
       return map_strings(feature.values, [this](std::string_view text) { return hash(text); });
     }
@@ -186,8 +187,8 @@ uint64_t concatenate_hashes(uint64_t a, uint64_t b) {
 Element cross_hashed(const Op& op, Values args) {
   const int64_t rows = common_rows(specs_of(args));
   const auto& hashing = op.prepared<Hashing>();
-  std::vector<Feature> features = features_of(args);
-  for (Feature& feature : features) feature.values = hashing.hash_all(feature);
+  std::vector<CrossedFeature> features = features_of(args);
+  for (CrossedFeature& feature : features) feature.values = hashing.hash_all(feature);
   return cross_all(features, rows, DType::int64, [&](Dims picks, ArrayBuilder& out) {
     uint64_t hash = features[0].values.data<uint64_t>()[picks[0]];
     if (hashing.key) hash = concatenate_hashes(*hashing.key, hash);
@@ -203,7 +204,7 @@ Rule rule_for(DType dtype) {
   };
 }
 
-[[gnu::constructor(kDefineOps)]] void define() {
+[[gnu::constructor(kDefineOps)]] void define_sparse_cross_ops() {
   define_op("sparse.cross(inputs: list, separator: str = '_X_')",
             "For each row, every way of picking one value from each input, joined by the "
             "separator. The inputs are sparse or dense matrices of strings or integers. The sparse "

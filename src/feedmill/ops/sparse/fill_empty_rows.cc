@@ -9,7 +9,7 @@
 namespace feedmill {
 namespace {
 
-ElementSpec rule(const Op& op, Specs args) {
+ElementSpec fill_empty_rows_rule(const Op& op, Specs args) {
   expect_kind(args[0], Kind::sparse, "sp_input");
   expect_min_rank(args[0], 1, "sp_input");
   expect_scalar(args[1], "default_value");
@@ -67,7 +67,7 @@ SparseTensor filled_tensor(const SparseTensor& input, const Pieces& pieces,
 Element fill(const Op& op, Values args) {
   SparseTensor input = args[0].sparse();
   const Shape shape = input.dense_shape();
-  if (shape[0] > 0 && std::find(shape.begin(), shape.end(), 0) != shape.end()) {
+  if (shape[0] > 0 && std::ranges::contains(shape, 0)) {
     throw data_error("the rows of the shape {} have no place for an entry", to_string(shape));
   }
   std::optional<Array> order;
@@ -92,14 +92,14 @@ Element fill(const Op& op, Values args) {
   return Element::tuple(std::move(results));
 }
 
-[[gnu::constructor(kDefineOps)]] void define() {
+[[gnu::constructor(kDefineOps)]] void define_sparse_fill_empty_rows_ops() {
   define_op(
       "sparse.fill_empty_rows(sp_input: T, default_value: T, return_reverse_index_map: bool = "
       "False)",
       "Gives each row without entries one, at its start. The result is a tuple: the tensor, a bool "
       "for each row that was empty and, on request, the place in the result of each entry of the "
       "input.",
-      rule, PerElement{fill})
+      fill_empty_rows_rule, PerElement{fill})
       .result_count = [](const Op& op) { return op.get<bool>("return_reverse_index_map") ? 3 : 2; };
 }
 

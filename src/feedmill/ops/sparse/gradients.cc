@@ -61,20 +61,20 @@ Tensor route(const Value& backprop, const Ordered& input, const Ordered& result)
   return {found, {found.size()}};
 }
 
-ElementSpec add_rule(const Op& /*op*/, Specs args) {
+ElementSpec add_grad_rule(const Op& /*op*/, Specs args) {
   return ElementSpec::tuple(
       {input_gradient(args[0], args[1], "a_indices", args[3], "sum_indices"),
        input_gradient(args[0], args[2], "b_indices", args[3], "sum_indices")});
 }
 
 Element add_grad(const Op& op, Values args) {
-  add_rule(op, specs_of(args));
+  add_grad_rule(op, specs_of(args));
   const Ordered sum(args[3].dense());
   return Element::tuple({route(args[0], Ordered(args[1].dense()), sum),
                          route(args[0], Ordered(args[2].dense()), sum)});
 }
 
-ElementSpec slice_rule(const Op& /*op*/, Specs args) {
+ElementSpec slice_grad_rule(const Op& /*op*/, Specs args) {
   const Spec result = input_gradient(args[0], args[1], "input_indices", args[3], "output_indices");
   expect_index_vector(args[2], (*args[1].shape)[1], "input_start");
   return result;
@@ -129,7 +129,7 @@ std::optional<Array> route_in_order(const Array& gradients, const Entries& input
 }
 
 Element slice_grad(const Op& op, Values args) {
-  slice_rule(op, specs_of(args));
+  slice_grad_rule(op, specs_of(args));
   const Shape start = shape_from(args[2]);
   const Entries given = entries_of(args[3].dense());
   const Entries input = entries_of(args[1].dense());
@@ -140,7 +140,7 @@ Element slice_grad(const Op& op, Values args) {
   return route(args[0], Ordered(args[1].dense()), Ordered(shifted));
 }
 
-ElementSpec fill_rule(const Op& /*op*/, Specs args) {
+ElementSpec fill_grad_rule(const Op& /*op*/, Specs args) {
   expect_index_vector(args[0], kUnknown, "reverse_index_map");
   expect_gradient(args[1], "grad_values");
   return ElementSpec::tuple(
@@ -171,20 +171,21 @@ Element fill_grad(const Op& /*op*/, Values args) {
   return Element::tuple({Tensor(own, {own.size()}), Tensor(cast_values(sum, own.dtype()), {})});
 }
 
-[[gnu::constructor(kDefineOps)]] void define() {
+[[gnu::constructor(kDefineOps)]] void define_sparse_gradients_ops() {
   const auto two = [](const Op&) { return 2; };
   define_op(
       "sparse.add_grad(backprop_val_grad, a_indices: tensor[int64], b_indices: tensor[int64], "
       "sum_indices: tensor[int64])",
-      "The gradients of the values of both operands of `add`.", add_rule, PerElement{add_grad})
+      "The gradients of the values of both operands of `add`.", add_grad_rule, PerElement{add_grad})
       .result_count = two;
   define_op(
       "sparse.slice_grad(backprop_val_grad, input_indices: tensor[int64], input_start: "
       "tensor[int64], output_indices: tensor[int64])",
-      "The gradient of the values of the input of `slice`.", slice_rule, PerElement{slice_grad});
+      "The gradient of the values of the input of `slice`.", slice_grad_rule,
+      PerElement{slice_grad});
   define_op("sparse.fill_empty_rows_grad(reverse_index_map: tensor[int64], grad_values)",
             "The gradients of the input's values and of the default value of `fill_empty_rows`.",
-            fill_rule, PerElement{fill_grad})
+            fill_grad_rule, PerElement{fill_grad})
       .result_count = two;
 }
 

@@ -19,7 +19,7 @@ Shape product_shape(const Op& op, const Shape& a, const Shape& b) {
   return {a[1 - a_inner], b[1 - b_inner]};
 }
 
-ElementSpec rule(const Op& op, Specs args) {
+ElementSpec matmul_rule(const Op& op, Specs args) {
   expect_one_sparse(args[0], args[1], /*both_may_be=*/false);
   expect_numbers(args[0], "sp_a");
   expect_rank(args[0], 2, "sp_a");
@@ -71,10 +71,11 @@ Element multiply(const Op& op, Values args) {
   return flipped ? transposed_matrix({out, {shape[1], shape[0]}}) : Tensor(out, shape);
 }
 
-[[gnu::constructor(kDefineOps)]] void define() {
+[[gnu::constructor(kDefineOps)]] void define_sparse_matmul_ops() {
   define_op(
       "sparse.sparse_dense_matmul(sp_a: T, b: T, adjoint_a: bool = False, adjoint_b: bool = False)",
-      "The dense product of two matrices, of which either is sparse.", rule, PerElement{multiply});
+      "The dense product of two matrices, of which either is sparse.", matmul_rule,
+      PerElement{multiply});
 }
 
 }  // namespace

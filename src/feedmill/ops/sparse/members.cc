@@ -54,7 +54,7 @@ void define_member(std::string_view declaration, std::string_view doc, size_t pa
             [=](const Call& call) -> Columns { return std::move(call.args[0].parts[part]); });
 }
 
-[[gnu::constructor(kDefineOps)]] void define() {
+[[gnu::constructor(kDefineOps)]] void define_sparse_members_ops() {
   define_op("SparseTensor(indices: tensor[int64], values, dense_shape: tensor[int64])",
             "The sparse value of these parts, which are validated.", make_rule, make_kernel);
   define_member("SparseTensor.indices(self)", "An int64 matrix with one row for each entry.",

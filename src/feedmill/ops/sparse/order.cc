@@ -95,7 +95,7 @@ void sort_by_comparing(const Entries& entries, const Shape& axes, SortedEntries&
     for (const int64_t axis : axes) *out++ = entries.index(entry)[axis];
   }
   const std::span order(result.order.mutable_data<int64_t>(), entries.count);
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   std::stable_sort(order.begin(), order.end(),
                    [&](int64_t a, int64_t b) { return compare(own.index(a), own.index(b)) < 0; });
   result.indices = take(result.indices, order, axes.rank());

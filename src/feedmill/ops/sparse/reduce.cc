@@ -145,7 +145,7 @@ Element softmax(const Op& /*op*/, Values args) {
       combine_values(Binary::divide, terms, of_own_run(Reduction::sum)), input.dtype()));
 }
 
-[[gnu::constructor(kDefineOps)]] void define() {
+[[gnu::constructor(kDefineOps)]] void define_sparse_reduce_ops() {
   define_reduction("reduce_sum", Reduction::sum, "The sums along the given axes, or along all.");
   define_reduction(
       "reduce_max", Reduction::max,

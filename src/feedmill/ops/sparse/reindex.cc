@@ -10,12 +10,12 @@
 namespace feedmill {
 namespace {
 
-ElementSpec reshape_rule(const Op& op, Specs args) {
+ElementSpec sparse_reshape_rule(const Op& op, Specs args) {
   expect_kind(args[0], Kind::sparse, "sp_input");
   return Spec{Kind::sparse, args[0].dtype, shape_operand(op, args[1], "shape")};
 }
 
-Element reshape(const Op& /*op*/, Values args) {
+Element reshape_sparse(const Op& /*op*/, Values args) {
   const SparseTensor input = args[0].sparse();
   const Shape shape = resolved_shape(input.dense_shape(), shape_from(args[1]));
   const Entries entries = entries_of(input.indices());
@@ -113,10 +113,10 @@ Columns reorder(const Call& call) {
   return std::move(call.args[0]);
 }
 
-[[gnu::constructor(kDefineOps)]] void define() {
+[[gnu::constructor(kDefineOps)]] void define_sparse_reindex_ops() {
   define_op("sparse.reshape(sp_input, shape: tensor[int64])",
             "The same row-major places in another shape, of which one dimension may be -1.",
-            reshape_rule, PerElement{reshape});
+            sparse_reshape_rule, PerElement{reshape_sparse});
   define_op("sparse.transpose(sp_input, perm: ints = None)",
             "Permutes the axes, or reverses them. The result is in row-major order.",
             transpose_rule, PerElement{transpose});

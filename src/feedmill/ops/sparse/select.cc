@@ -28,15 +28,15 @@ SparseTensor retained(const SparseTensor& input, const Mask& mask) {
                    mask.apply(input.values().values()), input.dense_shape());
 }
 
-ElementSpec slice_rule(const Op& /*op*/, Specs args) {
+ElementSpec sparse_slice_rule(const Op& /*op*/, Specs args) {
   expect_kind(args[0], Kind::sparse, "sp_input");
   expect_index_vector(args[1], args[0].rank(), "start");
   expect_index_vector(args[2], args[0].rank(), "size");
   return Spec::sparse(args[0].dtype, Shape::filled(args[0].rank(), kUnknown));
 }
 
-Element slice(const Op& op, Values args) {
-  slice_rule(op, specs_of(args));
+Element slice_sparse(const Op& op, Values args) {
+  sparse_slice_rule(op, specs_of(args));
   const SparseTensor input = args[0].sparse();
   const Shape start = shape_from(args[1]);
   Shape shape = shape_from(args[2]);
@@ -59,12 +59,12 @@ Element slice(const Op& op, Values args) {
 }
 
 /// How `split` cuts a dimension: the first `longer` parts are one longer than `length`.
-struct Cuts {
+struct SplitCuts {
   int64_t parts;
   int64_t length;
   int64_t longer;
 
-  Cuts(const Op& op, int64_t size) : parts(op.get<int64_t>("num_split")) {
+  SplitCuts(const Op& op, int64_t size) : parts(op.get<int64_t>("num_split")) {
     constexpr int64_t kMaxParts = 1 << 20;
     const int64_t most = size == kUnknown ? kMaxParts : std::min(size, kMaxParts);
     if (parts < 1 || parts > most)
@@ -83,7 +83,7 @@ struct Cuts {
 ElementSpec split_rule(const Op& op, Specs args) {
   expect_kind(args[0], Kind::sparse, "sp_input");
   const int64_t axis = normalize_axis(op.get<int64_t>("axis"), args[0].rank());
-  const Cuts cuts(op, (*args[0].shape)[axis]);
+  const SplitCuts cuts(op, (*args[0].shape)[axis]);
   std::vector<ElementSpec> parts;
   for (Spec part = args[0]; std::ssize(parts) < cuts.parts; parts.emplace_back(part)) {
     (*part.shape)[axis] = cuts.size_of(std::ssize(parts));
@@ -91,10 +91,10 @@ ElementSpec split_rule(const Op& op, Specs args) {
   return ElementSpec::tuple(std::move(parts));
 }
 
-Element split(const Op& op, Values args) {
+Element split_sparse(const Op& op, Values args) {
   const SparseTensor input = args[0].sparse();
   const int64_t axis = normalize_axis(op.get<int64_t>("axis"), input.rank());
-  const Cuts cuts(op, input.dense_shape()[axis]);
+  const SplitCuts cuts(op, input.dense_shape()[axis]);
   const Entries entries = entries_of(input.indices());
   std::vector<ArrayBuilder> members;
   members.reserve(cuts.parts);
@@ -132,14 +132,14 @@ Element retain(const Op& /*op*/, Values args) {
   return retained(input, Mask(args[1].dense().values()));
 }
 
-[[gnu::constructor(kDefineOps)]] void define() {
+[[gnu::constructor(kDefineOps)]] void define_sparse_select_ops() {
   define_op("sparse.slice(sp_input, start: tensor[int64], size: tensor[int64])",
-            "The entries in a box, which ends where the tensor does.", slice_rule,
-            PerElement{slice});
+            "The entries in a box, which ends where the tensor does.", sparse_slice_rule,
+            PerElement{slice_sparse});
   define_op("sparse.split(sp_input, num_split: int, axis: int)",
             "A tuple of parts along `axis`; the first ones are one longer if it does not divide.",
-            split_rule, PerElement{split})
-      .result_count = [](const Op& op) { return Cuts(op, kUnknown).parts; };
+            split_rule, PerElement{split_sparse})
+      .result_count = [](const Op& op) { return SplitCuts(op, kUnknown).parts; };
   define_op("sparse.retain(sp_input, to_retain: tensor[bool])",
             "The entries for which a vector of bools is true.", retain_rule, PerElement{retain});
 }

@@ -191,7 +191,7 @@ Tree ngrams(const Call& call) {
               })};
 }
 
-[[gnu::constructor(kDefineOps)]] void define() {
+[[gnu::constructor(kDefineOps)]] void define_strings_join_ops() {
   define_op("strings.join(inputs: list[string], separator: str = '')",
             "Joins the strings at each place of the inputs, which broadcast.", join_rule,
             tree_kernel(join));

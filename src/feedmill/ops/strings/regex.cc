@@ -77,7 +77,7 @@ Array replace(const Op& op, const Array& strings) {
                         });
 }
 
-[[gnu::constructor(kDefineOps)]] void define() {
+[[gnu::constructor(kDefineOps)]] void define_strings_regex_ops() {
   define_string_op("strings.regex_full_match(input: tensor[string], pattern: str)",
                    "Whether the RE2 pattern matches the whole string.", always(DType::boolean),
                    full_match)

@@ -69,7 +69,7 @@ void split_at(std::string_view sep, std::string_view text, int64_t splits_left,
   parts.append_string(text);
 }
 
-ElementSpec rule(const Op& /*op*/, Specs args) {
+ElementSpec string_split_rule(const Op& /*op*/, Specs args) {
   const Spec& input = args[0];
   expect_dtype(input, DType::string, "input");
   expect_not_sparse(input, "input");
@@ -130,17 +130,17 @@ Tree unicode_split(const Call& call) {
   return tree;
 }
 
-[[gnu::constructor(kDefineOps)]] void define() {
+[[gnu::constructor(kDefineOps)]] void define_strings_split_ops() {
   define_op(
       "strings.split(input: tensor[string], sep: str = None, maxsplit: int = -1)",
       "Python's `split`. A scalar gives a vector, and anything else gains a ragged dimension.",
-      rule, tree_kernel(split));
+      string_split_rule, tree_kernel(split));
   define_op(
       "strings.unicode_split(input: tensor[string], input_encoding: str = 'UTF-8', errors: str = "
       "'replace', replacement_char: int = 65533)",
       "`split` into characters. Bytes that are not UTF-8 are replaced, or else `errors` is "
       "'ignore' or 'strict'.",
-      rule, tree_kernel(unicode_split))
+      string_split_rule, tree_kernel(unicode_split))
       .prepare = [](const Op& op) { return std::make_shared<Utf8Repair>(op); };
 }
 

@@ -6,7 +6,7 @@
 namespace feedmill {
 namespace {
 
-ElementSpec rule(const Op& op, Specs args) {
+ElementSpec substr_rule(const Op& op, Specs args) {
   expect_dtype(args[0], DType::string, "input");
   expect_integers(args[1], "pos");
   expect_integers(args[2], "len");
@@ -49,13 +49,13 @@ Tree substr(const Call& call) {
               })};
 }
 
-[[gnu::constructor(kDefineOps)]] void define() {
+[[gnu::constructor(kDefineOps)]] void define_strings_substr_ops() {
   define_op(
       "strings.substr(input: tensor[string], pos: tensor[int64], len: tensor[int64], unit: str = "
       "'BYTE')",
       "At most `len` bytes, or characters for the unit 'UTF8_CHAR', from `pos` on. A negative "
       "`pos` counts from the end, and a negative `len` takes all. All three broadcast.",
-      rule, tree_kernel(substr));
+      substr_rule, tree_kernel(substr));
 }
 
 }  // namespace

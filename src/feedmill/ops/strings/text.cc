@@ -74,7 +74,7 @@ Expr add_sequence_controls(const Op& self, Operands args) {
   return pair_of(ids, op("math.add", {args[1], started + (end_id != nullptr ? 1 : 0)}));
 }
 
-[[gnu::constructor(kDefineOps)]] void define() {
+[[gnu::constructor(kDefineOps)]] void define_strings_text_ops() {
   OpDefinition& tokenizer = define_op(
       "text.tokenize(text, by: str = 'space', padded: bool = False)",
       "Splits by white space or by 'character': one string into a vector, and a batch into a "

@@ -32,7 +32,7 @@ Array to_number(const Op& op, const Array& strings) {
   });
 }
 
-[[gnu::constructor(kDefineOps)]] void define() {
+[[gnu::constructor(kDefineOps)]] void define_strings_to_number_ops() {
   define_string_op("strings.to_number(input: tensor[string], out_type: dtype = 'float32')",
                    "Parses decimal numbers.", out_type, to_number);
 }

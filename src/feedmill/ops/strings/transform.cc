@@ -75,7 +75,7 @@ Array hash_bucket(const Op& op, const Array& strings) {
   });
 }
 
-[[gnu::constructor(kDefineOps)]] void define() {
+[[gnu::constructor(kDefineOps)]] void define_strings_transform_ops() {
   define_string_op("strings.lower(input: tensor[string], encoding: str = '')",
                    "Changes ASCII letters only, unless `encoding` is 'utf-8'.", lower_dtype, lower);
   define_string_op("strings.normalize(input: tensor[string], normalization_form: str = 'NFKC')",

@@ -100,7 +100,7 @@ Columns reverse_kernel(const Call& call) {
   return std::move(call.args[0]);
 }
 
-[[gnu::constructor(kDefineOps)]] void define() {
+[[gnu::constructor(kDefineOps)]] void define_strings_vocabulary_ops() {
   define_string_op(
       "Vocabulary.lookup(self: object, tokens: tensor[string])", "The id of each token.",
       [](const Op& op) { return op.resource<Table>("self")->dtype(); }, lookup);
