@@ -1,6 +1,7 @@
+example_options = {'dependencies': feedmill_dep, 'override_options': ['unity=off']}
 example_programs = {}
 foreach name : ['handle_store', 'padded_batches', 'saved_expression', 'serialized_batches', 'wordnet']
-  example_programs += {name: executable(name, name + '.cc', dependencies: feedmill_dep)}
+  example_programs += {name: executable(name, name + '.cc', kwargs: example_options)}
 endforeach
 
 if get_option('python')
@@ -17,6 +18,6 @@ if torch != ''
     link_args: ['-L' + torch / 'lib', '-ltorch_cpu', '-lc10'],
     build_rpath: torch / 'lib',
     build_by_default: false,
-    dependencies: feedmill_dep,
+    kwargs: example_options,
   )
 endif

@@ -27,7 +27,7 @@ T& in_capsule(nb::handle capsule, const char* name) {
 
 /// Releasing may take the GIL, which no worker must wait for while it holds a lock.
 template <class T>
-std::shared_ptr<const T> kept_for_python(std::shared_ptr<const T> object) {
+std::shared_ptr<const T> kept_for_python(const std::shared_ptr<const T>& object) {
   return {released_with_gil(object), object.get()};
 }
 

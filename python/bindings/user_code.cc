@@ -59,8 +59,9 @@ bool try_to_refill(nb::handle object, const Structure& structure, Value* leaves)
     return false;
   for (const auto [key, item] : nb::borrow<nb::dict>(object)) {
     if (done == structure.size() || !PyUnicode_Check(key.ptr()) ||
-        text_of(key) != structure.keys()[done] || !refill(done++, item))
+        text_of(key) != structure.keys()[done] || !refill(done, item))
       return false;
+    ++done;
   }
   return done == structure.size();
 }

@@ -51,7 +51,8 @@ def to_core(dtype: DTypeLike) -> _core.DType:
 @functools.cache
 def from_name(name: str) -> DType:
     if name == "bfloat16":  # NumPy has none; JAX and TensorFlow use this package's too.
-        return np.dtype(importlib.import_module("ml_dtypes").bfloat16)
+        scalar: type[np.generic] = importlib.import_module("ml_dtypes").bfloat16
+        return np.dtype(scalar)
     return {"string": string, "variant": variant}.get(name) or np.dtype(name)
 
 

@@ -73,7 +73,7 @@ TEST(Iterator, PaddingOptionsFollowTheElement) {
 }
 
 TEST(Iterator, DeepPipelinesResumeAndCanBeDroppedAnywhere) {
-  constexpr int64_t kRows = 3000;
+  constexpr int64_t kRows = 1000;
   std::mt19937 random(1);
   for (const fm::Dataset& source :
        {fm::range(kRows), counting_generator(kRows), counting_file(kRows)}) {

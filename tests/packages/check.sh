@@ -7,6 +7,7 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cp examples/wordnet.{py,cc} examples/padded_batches.cc "$work"
 cd "$work"
+export TMPDIR=$work CCACHE_BASEDIR=$work
 
 learns() { "$@" | tail -1 | grep -E 'held-out accuracy: 0\.[7-9]'; }
 

@@ -38,7 +38,7 @@ struct BlockTask : Task {
 
 /// A producer of `T(chunk, args...)` for each chunk of `input`, of at most `max_rows` rows.
 template <class T, class... Args>
-Producer tasks_from(CursorPtr input, int64_t max_rows, Args... args) {
+Producer tasks_from(CursorPtr input, int64_t max_rows, const Args&... args) {
   return
       [=, input = std::shared_ptr(std::move(input))](int64_t rows) -> Poll<std::shared_ptr<Task>> {
         Poll<Chunk> chunk = input->next(std::min(rows, max_rows));

@@ -26,7 +26,7 @@ void run_errand(std::string task, int64_t total_bytes, int64_t count,
 
 /// The result of one such job.
 template <class Job>
-auto result_of_errand(Job job) {
+auto result_of_errand(const Job& job) {
   const auto result = std::make_shared<std::optional<decltype(job(std::stop_token()))>>();
   run_errand("", 0, 1,
              [=](int64_t, Errand& errand) { result->emplace(job(errand.stop.get_token())); });

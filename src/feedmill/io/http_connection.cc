@@ -113,7 +113,7 @@ struct Connection::Socket {
     const UsingOpenSsl in_handlers;
     context.poll();
     error_code ignored;
-    plain.close(ignored);
+    std::ignore = plain.close(ignored);
     context.run();
     if (patience.stop.stop_requested()) throw cancelled_read();
     throw Interruption(fmt::format("{} timed out after {} s", what, patience.seconds));
@@ -133,7 +133,7 @@ struct Connection::Socket {
   /// Asio's own sockets outlive `exec`.
   void connect_to(const tcp::endpoint& address, const Patience& patience) {
     error_code error;
-    plain.close(error);
+    std::ignore = plain.close(error);
     const int descriptor = socket(address.protocol().family(), SOCK_STREAM | SOCK_CLOEXEC, 0);
     if (descriptor < 0) throw cannot_connect({errno, boost::system::system_category()});
     if (plain.assign(address.protocol(), descriptor, error)) {
@@ -142,7 +142,7 @@ struct Connection::Socket {
     }
     error = await(patience, "connecting", [&](auto done) { plain.async_connect(address, done); });
     if (error) throw cannot_connect(error);
-    plain.set_option(tcp::no_delay(true), error);
+    std::ignore = plain.set_option(tcp::no_delay(true), error);
   }
 
   /// Asio's loop gives up at an address that is silent or gets no socket, and loses the cause.

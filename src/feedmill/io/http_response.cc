@@ -153,7 +153,8 @@ RemotePart part_of(HttpResponse response, int64_t begin) {
   part.size = -1;
   const int fields = std::sscanf(range.c_str(), "bytes %18" SCNd64 "-%18" SCNd64 "/%18" SCNd64,
                                  &part.begin, &part.end, &part.size);
-  if (fields < 2 || part.begin < 0 || part.begin > begin || part.end++ < begin ||
+  ++part.end;  // The header gives the last byte.
+  if (fields < 2 || part.begin < 0 || part.begin > begin || part.end <= begin ||
       (fields == 3 && part.end > part.size))
     throw data_error("the server sent the range {} for one from byte {}", quote(range), begin);
   return part;

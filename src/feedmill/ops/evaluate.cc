@@ -65,9 +65,11 @@ Expr compose(const Expr& expression, const Expr& input) {
   for (const Step& step : steps_of(expression)) {
     std::vector<Expr> args;
     for (const size_t arg : step.args) args.push_back(composed[arg]);
-    composed.push_back(step.node().form == Form::input ? input
-                       : args.empty() ? *step.expression
-                                      : step.expression->with_args(std::move(args)));
+    if (args.empty()) {
+      composed.push_back(step.node().form == Form::input ? input : *step.expression);
+    } else {
+      composed.push_back(step.expression->with_args(std::move(args)));
+    }
   }
   return composed.back();
 }

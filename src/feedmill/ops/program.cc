@@ -144,7 +144,7 @@ struct ColumnDomain {
 /// One pass over a program's steps, on specs or on columns.
 template <class Domain>
 class Walk {
-  using Leaf = typename Domain::Leaf;
+  using Leaf = Domain::Leaf;
   using Result = Nest<Leaf>;
 
  public:

@@ -10,7 +10,7 @@
 
 namespace feedmill {
 
-enum class ErrorKind {
+enum class ErrorKind : uint8_t {
   argument,      ///< An argument has a bad value, or a call is not allowed now.
   type,          ///< An argument or element has the wrong kind, dtype or structure.
   data,          ///< The data is malformed.

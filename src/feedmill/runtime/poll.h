@@ -1,11 +1,12 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <utility>
 
 namespace feedmill {
 
-enum class NoValue {
+enum class NoValue : uint8_t {
   pending,  ///< Nothing yet. Whoever will change that calls Executor::notify().
   end,      ///< Nothing ever again.
 };

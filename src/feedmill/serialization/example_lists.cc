@@ -189,9 +189,7 @@ class Collector {
 }  // namespace
 
 ListReader::ListReader(Map map, std::vector<Key> keys)
-    : map_(map),
-      keys_(std::move(keys)),
-      shift_(60 - static_cast<int>(std::bit_width(keys_.size()))) {
+    : map_(map), keys_(std::move(keys)), shift_(60 - std::bit_width(keys_.size())) {
   // A key that is not where it is looked for first costs a mispredicted branch in each record.
   std::pair<size_t, uint64_t> best(keys_.size() + 1, 0);
   for (uint64_t attempt = 1; attempt <= 16 && best.first > 0; ++attempt) {

@@ -39,7 +39,7 @@ struct Exported {
   Array values;
   Shape shape;
   Shape strides = row_major_strides(shape);
-  DLManagedTensor managed = {};
+  DLManagedTensor managed = {};  // NOLINT(bugprone-invalid-enum-default-initialization)
 };
 
 }  // namespace

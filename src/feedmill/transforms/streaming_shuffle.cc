@@ -16,7 +16,7 @@ class Keys {
  public:
   Keys(int64_t buffer_size, const RandomStream& random)
       : n_(std::min(buffer_size, kLargestBuffer)),
-        bucket_bits_(static_cast<int>(std::bit_width(static_cast<uint64_t>(n_))) - 2),
+        bucket_bits_(std::bit_width(static_cast<uint64_t>(n_)) - 2),
         random_(random) {}
 
   uint64_t of(int64_t position) const {

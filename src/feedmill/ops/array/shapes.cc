@@ -10,7 +10,7 @@ std::optional<Shape> shape_operand(const Op& op, const Spec& operand, std::strin
   const int64_t rank = (*operand.shape)[0];
   if (rank == kUnknown) return std::nullopt;
   check_limit(Limit::max_rank, rank, "the rank");
-  const Shape shape = op.known_integers(name).value_or(Shape::filled(rank, kUnknown));
+  Shape shape = op.known_integers(name).value_or(Shape::filled(rank, kUnknown));
   if (std::any_of(shape.begin(), shape.end(), [](int64_t size) { return size < kUnknown; })) {
     throw argument_error("{} {} has a negative dimension", name, to_string(shape));
   }

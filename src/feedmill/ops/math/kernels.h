@@ -113,8 +113,8 @@ inline constexpr bool kIsComplex = is_complex(dtype_of<T>());
 
 /// Integers compute as unsigned ones, which wrap around, and which signed ones can share.
 template <class T>
-using Wrapping = typename std::conditional_t<std::is_integral_v<T>, std::make_unsigned<T>,
-                                             std::type_identity<T>>::type;
+using Wrapping =
+    std::conditional_t<std::is_integral_v<T>, std::make_unsigned<T>, std::type_identity<T>>::type;
 
 /// Narrow integers would be promoted to int, where a product can overflow.
 template <class T>

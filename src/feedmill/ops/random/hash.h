@@ -7,7 +7,7 @@
 namespace feedmill {
 
 /// What a stream of random draws is for, so that one seed gives unrelated streams.
-enum class Purpose : uint64_t {
+enum class Purpose : uint8_t {
   exact_shuffle = 1,
   streaming_shuffle = 2,
   split = 3,

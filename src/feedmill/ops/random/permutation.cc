@@ -71,7 +71,7 @@ Permutation::Permutation(int64_t size, const RandomStream& random) : size_(size)
     for (uint64_t i = 1; i < size_; ++i) std::swap(table_[i], table_[random.below(i + 1, i)]);
     return;
   }
-  low_bits_ = static_cast<int>(std::bit_width(size_)) / 2;
+  low_bits_ = std::bit_width(size_) / 2;
   high_radix_ = ((size_ - 1) >> low_bits_) + 1;
   for (size_t i = 0; i < round_keys_.size(); ++i) round_keys_[i] = random.bits(i);
 }

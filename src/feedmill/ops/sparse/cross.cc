@@ -104,8 +104,9 @@ SparseTensor cross_all(const std::vector<CrossedFeature>& features, int64_t rows
                            indices.append_int64(row);
                            indices.append_int64(column);
                            append(picks, values);
-                           for (size_t i = picks.size(); i-- > 0 && ++picks[i] == ends[i];)
-                             picks[i] = begins[i];
+                           for (size_t i = picks.size(); i-- > 0; picks[i] = begins[i]) {
+                             if (++picks[i] < ends[i]) break;
+                           }
                          }
                        });
   return sparse_of(indices.finish(), values.finish(), {rows, widest});

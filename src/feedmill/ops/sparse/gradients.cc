@@ -75,7 +75,7 @@ Element add_grad(const Op& op, Values args) {
 }
 
 ElementSpec slice_grad_rule(const Op& /*op*/, Specs args) {
-  const Spec result = input_gradient(args[0], args[1], "input_indices", args[3], "output_indices");
+  Spec result = input_gradient(args[0], args[1], "input_indices", args[3], "output_indices");
   expect_index_vector(args[2], (*args[1].shape)[1], "input_start");
   return result;
 }

@@ -162,7 +162,7 @@ SortedEntries sort_entries(const Entries& entries, const Shape& axes) {
   SortedEntries result{Array::allocate(DType::int64, entries.count * axes.rank()),
                        Array::allocate(DType::int64, entries.count), false};
   const Shape bits = bits_of(entries, axes);
-  const auto number_bits = static_cast<int>(std::bit_width(static_cast<uint64_t>(entries.count)));
+  const auto number_bits = std::bit_width(static_cast<uint64_t>(entries.count));
   const int64_t key_bits = std::accumulate(bits.begin(), bits.end(), int64_t{number_bits});
   if (key_bits <= 64) {
     sort_packed<uint64_t>(entries, axes, bits, number_bits, result);

@@ -113,7 +113,7 @@ ElementSpec coalesce_rule(const Op& /*op*/, Specs args) {
 }
 
 Element coalesce(const Op& /*op*/, Values args) {
-  const SparseTensor input = args[0].sparse();
+  SparseTensor input = args[0].sparse();
   if (is_canonical(entries_of(input.indices()))) return input;
   Groups groups = reduce_groups(Reduction::sum, input, first_axes(input.rank()));
   return sparse_of(std::move(groups.indices), std::move(groups.values), input.dense_shape());
