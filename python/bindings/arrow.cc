@@ -125,8 +125,10 @@ void raise_later() {
 std::optional<Element> next_for_arrow(Iterator& iterator) {
   while (true) {
     try {
-      Poll<Element> element = iterator.try_next();
-      if (!element.is_pending()) return element ? std::optional(std::move(*element)) : std::nullopt;
+      Element element;
+      const std::optional<NoValue> reason = iterator.try_read_into(element);
+      if (!reason) return element;
+      if (reason == NoValue::end) return std::nullopt;
     } catch (const PythonError& error) {
       const HeldGil gil;
       throw data_error("{}", error.describe());

@@ -31,16 +31,21 @@ class PythonIterator {
   }
 
   nb::object next() {
+    // Another thread may come here while this one converts.
+    std::unique_ptr<Element> element = spare_ ? std::move(spare_) : std::make_unique<Element>();
     while (true) {
       if (PyErr_CheckSignals() != 0) throw nb::python_error();
-      Poll<Element> element = started()->try_next();
-      if (element) return from_element(*element, {.owns_memory = true});
-      if (element.is_end()) {
+      const std::optional<NoValue> reason = started()->try_read_into(*element);
+      if (!reason) break;
+      if (reason == NoValue::end) {
         warn_of_skipped_errors();
         throw nb::stop_iteration();
       }
       use_without_gil(&Iterator::wait);
     }
+    nb::object result = from_element(*element, {.owns_memory = true});
+    if (element->nbytes() <= kSmallAllocation) spare_ = std::move(element);
+    return result;
   }
 
   uint64_t epoch() const { return started()->epoch(); }
@@ -52,7 +57,10 @@ class PythonIterator {
 
   Stats stats() const { return started()->stats(); }
 
-  void close() { use_without_gil(&Iterator::close); }
+  void close() {
+    spare_.reset();
+    use_without_gil(&Iterator::close);
+  }
 
  private:
   const std::shared_ptr<Iterator>& started() const {
@@ -80,10 +88,12 @@ class PythonIterator {
   void replace(std::shared_ptr<Iterator> other) {
     std::swap(iterator_, other);
     has_ended_ = false;
+    spare_.reset();
     if (other) without_gil([&] { other.reset(); });
   }
 
   std::shared_ptr<Iterator> iterator_;
+  std::unique_ptr<Element> spare_;  // A small one, since the next is then far quicker to read.
   bool has_ended_ = false;
 };
 

@@ -67,18 +67,19 @@ void drain(const fm::Dataset& dataset, const fm::IteratorOptions& options) {
   fm::Iterator iterator = (dataset | fm::with_options({.threads = 1})).iterator(options);
   for (int errors = 0, count = 0;
        errors < 4 && count < 200 && std::chrono::steady_clock::now() < deadline;) {
-    fm::Poll<fm::Element> element = fm::NoValue::pending;
-    if (!succeeds([&] { element = iterator.try_next(); })) {
+    fm::Element element;
+    std::optional<fm::NoValue> reason;
+    if (!succeeds([&] { reason = iterator.try_read_into(element); })) {
       ++errors;
-    } else if (element.is_end()) {
+    } else if (reason == fm::NoValue::end) {
       break;
-    } else if (element.is_pending()) {
+    } else if (reason) {
       iterator.wait();
     } else {
       ++count;
-      require_valid(*element);
+      require_valid(element);
       for (size_t leaf = 0; spec && leaf < spec->leaves().size(); ++leaf)
-        require(element->leaves()[leaf].spec().is_compatible_with(spec->leaves()[leaf]),
+        require(element.leaves()[leaf].spec().is_compatible_with(spec->leaves()[leaf]),
                 "an element has the dataset's spec");
     }
   }

@@ -190,10 +190,8 @@ std::optional<Element> Iterator::next() {
   return element;
 }
 
-Poll<Element> Iterator::try_next() {
-  Element element;
-  if (const std::optional<NoValue> reason = reader_->read_into(element)) return *reason;
-  return element;
+std::optional<NoValue> Iterator::try_read_into(Element& reused) {
+  return reader_->read_into(reused);
 }
 
 void Iterator::wait() { reader_->wait(); }

@@ -54,9 +54,9 @@ class Iterator {
   /// `next` into an element that held an earlier one, which is quicker. False at the end.
   bool read_into(Element& reused);
 
-  /// `next` in two halves, for callers that must stay responsive: this one never blocks, and `wait`
-  /// returns within some milliseconds.
-  Poll<Element> try_next();
+  /// That in two halves, for callers that must stay responsive. This one never blocks, and says why
+  /// if it has read nothing. `wait` returns within some milliseconds.
+  std::optional<NoValue> try_read_into(Element& reused);
   void wait();
 
   uint64_t epoch() const;
