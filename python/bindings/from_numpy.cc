@@ -69,7 +69,9 @@ Tensor from_objects(nb::handle object) {
   const std::span items(static_cast<PyObject**>(PyArray_DATA(as_array(array))),
                         PyArray_SIZE(as_array(array)));
   if (!items.empty() && is_variant(items[0])) return variants_in(items, shape_of(as_array(array)));
-  ArrayBuilder values(DType::string, std::ssize(items));
+  int64_t characters = 0;
+  for (PyObject* item : items) characters += PyBytes_Check(item) ? PyBytes_GET_SIZE(item) : 0;
+  ArrayBuilder values(DType::string, std::ssize(items), characters);
   for (const nb::handle item : items) {
     const auto text = text_of(item);
     text ? values.append_string(*text) : throw not_a_tensor(item);

@@ -78,3 +78,14 @@ def test_unsorted_segment_sum_of_ragged_rows():
         lambda rng: (samples.tree(rng, 3, 2, rows=5), rng.integers(3, size=5)),
         lambda data, ids: tf.math.unsorted_segment_sum(data, ids, 3),
     )
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("width", [3, 8, 9, 20, 64])
+def test_extremes_of_rows_with_nan_and_zeros(dtype, width):
+    rng = np.random.default_rng(width)
+    x = rng.normal(size=(3 * width, width)).astype(dtype)
+    x[range(width), range(width)] = np.nan
+    x[-width:] = np.maximum(x[-width:], 0)
+    np.testing.assert_array_equal(fm.math.reduce_max(x, 1), x.max(1))
+    np.testing.assert_array_equal(fm.math.reduce_min(x, 1), x.min(1))

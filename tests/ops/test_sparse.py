@@ -438,3 +438,13 @@ sp = fm.sparse
 def test_mistakes(use, error, message):
     with pytest.raises(error, match=message):
         use()
+
+
+@pytest.mark.parametrize(("start", "size"), [(0, 1), (7, 50), (199, 9), (300, 5), (20, 0)])
+@pytest.mark.parametrize("is_ordered", [True, False])
+def test_some_rows_of_a_large_tensor(start, size, is_ordered):
+    dense = np.random.default_rng(0).integers(0, 2, (200, 9, 9))
+    indices = np.argwhere(dense)[:: 1 if is_ordered else -1]
+    tensor = fm.SparseTensor(indices, dense[tuple(indices.T)], dense.shape)
+    part = fm.sparse.to_dense(fm.sparse.slice(tensor, [start, 2, 0], [size, 4, 9]))
+    assert part.tolist() == dense[start : start + size, 2:6].tolist()

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstring>
+#include <utility>
 
 #include "feedmill/runtime/vector_targets.h"
 
@@ -19,11 +20,14 @@ namespace hn = hwy::HWY_NAMESPACE;
 using Bytes16 [[gnu::vector_size(16)]] = uint64_t;
 using Bytes32 [[gnu::vector_size(32)]] = uint64_t;
 using Bytes64 [[gnu::vector_size(64)]] = uint64_t;
+// g++ takes a vector that is wider than the registers through the stack.
+using Widest = std::conditional_t<HWY_MAX_BYTES >= 64, Bytes64,
+                                  std::conditional_t<HWY_MAX_BYTES >= 32, Bytes32, Bytes16>>;
 
 /// Calls `Loop::run<Chunk>` with the largest chunk that fits in a block.
 template <class Loop>
 void run_with_chunk(const Loop& loop, int64_t bytes) {
-  if (bytes >= 64) return loop.template run<Bytes64>();
+  if (std::cmp_greater_equal(bytes, sizeof(Widest))) return loop.template run<Widest>();
   if (bytes >= 32) return loop.template run<Bytes32>();
   if (bytes >= 16) return loop.template run<Bytes16>();
   if (bytes >= 8) return loop.template run<uint64_t>();
@@ -44,7 +48,7 @@ template <class Chunk>
 HWY_INLINE void copy_block(const std::byte* from, int64_t bytes, std::byte* to) {
   constexpr int64_t kSize = sizeof(Chunk);
   copy_chunk<Chunk>(from, to);
-  for (int64_t at = kSize; kSize == sizeof(Bytes64) && at + kSize < bytes; at += kSize)
+  for (int64_t at = kSize; kSize == sizeof(Widest) && at + kSize < bytes; at += kSize)
     copy_chunk<Chunk>(from + at, to + at);
   copy_chunk<Chunk>(from + bytes - kSize, to + bytes - kSize);
 }
@@ -80,7 +84,7 @@ struct FillLoop {
       const auto chunk = static_cast<Chunk>(Chunk{} + word * kRepeats);
       std::byte* const own = to + i * to_step;
       std::memcpy(own, &chunk, kSize);
-      for (int64_t at = kSize; kSize == sizeof(Bytes64) && at + kSize < bytes; at += kSize)
+      for (int64_t at = kSize; kSize == sizeof(Widest) && at + kSize < bytes; at += kSize)
         std::memcpy(own + at, &chunk, kSize);
       std::memcpy(own + bytes - kSize, &chunk, kSize);
     }

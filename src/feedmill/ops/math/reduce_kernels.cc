@@ -15,6 +15,8 @@
 HWY_BEFORE_NAMESPACE();
 namespace feedmill::HWY_NAMESPACE {
 
+namespace hn = hwy::HWY_NAMESPACE;
+
 template <Reduction R, class T>
 struct Reducer {
   using Wide = std::conditional_t<std::is_floating_point_v<T>, double,
@@ -53,8 +55,28 @@ struct Reducer {
     for (int64_t i = 0; i < kOverlap; ++i) to[i] = combine(to[i], from[i]);
   }
 
+  /// A minimum or maximum of floats, with no branch on them. Gives 0 where the order of the values
+  /// could matter: if there is a NaN, or if the result is a zero of either sign.
+  static HWY_INLINE T plain_extreme(const T* in, int64_t count) {
+    const hn::CappedTag<T, 8> d;
+    const auto lanes = static_cast<int64_t>(hn::Lanes(d));
+    if (count < lanes) return 0;
+    auto best = hn::LoadU(d, in + count - lanes);
+    auto are_numbers = hn::Eq(best, best);
+    for (int64_t i = 0; i + lanes < count; i += lanes) {
+      const auto x = hn::LoadU(d, in + i);
+      best = R == Reduction::min ? hn::Min(best, x) : hn::Max(best, x);
+      are_numbers = hn::And(are_numbers, hn::Eq(x, x));
+    }
+    if (!hn::AllTrue(d, are_numbers)) return 0;
+    return hn::GetLane(R == Reduction::min ? hn::MinOfLanes(d, best) : hn::MaxOfLanes(d, best));
+  }
+
   /// The compiler may reorder integers itself. Floats go to a fixed number of lanes.
   static HWY_INLINE Result reduced(const T* in, int64_t count) {
+    if constexpr (std::is_floating_point_v<T> && R >= Reduction::min) {
+      if (const T extreme = plain_extreme(in, count); extreme != 0) return extreme;
+    }
     Result result = neutral();
     int64_t i = 0;
     if constexpr (std::is_floating_point_v<T>) {

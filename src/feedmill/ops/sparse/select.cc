@@ -9,6 +9,7 @@
 #include "feedmill/ops/math/cast.h"
 #include "feedmill/ops/op.h"
 #include "feedmill/ops/sparse/entries.h"
+#include "feedmill/ops/sparse/order.h"
 
 namespace feedmill {
 namespace {
@@ -35,9 +36,27 @@ ElementSpec sparse_slice_rule(const Op& /*op*/, Specs args) {
   return Spec::sparse(args[0].dtype, Shape::filled(args[0].rank(), kUnknown));
 }
 
+/// Leaves out what lies before and after some rows, where a search finds that quicker than a scan.
+SparseTensor near_rows(const SparseTensor& input, int64_t first_row, int64_t rows) {
+  constexpr int64_t kWorthASearch = 4096;
+  if (input.entry_count() < kWorthASearch || rows == input.dense_shape()[0] ||
+      !order_of(input).is_canonical)
+    return input;
+  const Entries entries = entries_of(input.indices());
+  const auto first_in = [&](int64_t row) {
+    Shape index = Shape::filled(input.rank(), 0);
+    index[0] = row;
+    return first_not_before(entries, 0, index);
+  };
+  const int64_t first = first_in(first_row);
+  const int64_t count = first_in(first_row + rows) - first;
+  return sparse_of(input.indices().values().slice(first * input.rank(), count * input.rank()),
+                   input.values().values().slice(first, count), input.dense_shape());
+}
+
 Element slice_sparse(const Op& op, Values args) {
   sparse_slice_rule(op, specs_of(args));
-  const SparseTensor input = args[0].sparse();
+  SparseTensor input = args[0].sparse();
   const Shape start = shape_from(args[1]);
   Shape shape = shape_from(args[2]);
   for (int64_t axis = 0; axis < input.rank(); ++axis) {
@@ -45,6 +64,7 @@ Element slice_sparse(const Op& op, Values args) {
     expect_at_least(shape[axis], 0, "each size");
     shape[axis] = std::clamp<int64_t>(input.dense_shape()[axis] - start[axis], 0, shape[axis]);
   }
+  if (input.rank() > 0) input = near_rows(input, start[0], shape[0]);
   const Entries entries = entries_of(input.indices());
   const Mask inside(with_constant_rank(entries.rank, [&](auto rank) {
     return tabulate(entries.count, [=, low = Dims(start), size = Dims(shape)](int64_t entry) {
