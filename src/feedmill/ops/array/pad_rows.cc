@@ -72,6 +72,29 @@ Shape target_shape(const Layout& groups, int64_t group, const PaddedShape& padde
   return Shape{groups.count(group)} + target;
 }
 
+/// For vectors of numbers that are padded at their end, as most sequences are. Filling all at once
+/// is far quicker than a fill of a random length after each.
+Array padded_vectors(const DenseColumn& vectors, const Layout& batches, const Array& padding) {
+  const int64_t size = item_size(padding.dtype());
+  const auto copies = [&](int64_t count) {
+    ArrayBuilder builder(padding.dtype(), count);
+    builder.append_copies(padding, 0, count);
+    return builder.finish();
+  };
+  const Array slack = copies(Buffer::kSlack / size);
+  Array result = copies(batches.value_count());
+  std::byte* out = result.mutable_data();
+  for (int64_t batch = 0, row = 0; batch < batches.rows(); ++batch) {
+    const int64_t stride = batches.dim(batch, 1) * size;
+    for (const int64_t end = row + batches.dim(batch, 0); row < end; ++row, out += stride) {
+      const int64_t bytes = vectors.layout.count(row) * size;
+      copy_forward(vectors.values.items(), vectors.layout.begin(row) * size, bytes, out);
+      std::memcpy(out + bytes, slack.data(), Buffer::kSlack);  // Over what that copy spoilt.
+    }
+  }
+  return result;
+}
+
 Column pad_sparse(const Column& column, const Layout& groups, PaddedShape padded_shape) {
   padded_shape.cuts = false;
   Column result = stack_sparse(column, groups);
@@ -131,6 +154,8 @@ Column pad_and_stack_rows(const Column& column, const Layout& groups,
   if (!rows.is_repeated() && !padded_shape.cuts && layout.value_count() == rows.value_count()) {
     return DenseColumn{std::move(layout), column.stored().values};  // Nothing needs padding.
   }
+  if (column.rank() == 1 && is_plain(column.dtype()) && !padded_shape.cuts && !placement.pads_left)
+    return DenseColumn{layout, padded_vectors(column.stored(), layout, padding)};
   const DenseColumn fill = DenseColumn::repeated({padding, {}}, column.rows());
   return DenseColumn{layout, pad_rows(column, unstacked_layout(layout), fill, placement)};
 }
