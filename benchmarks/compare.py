@@ -15,6 +15,7 @@ from timing import cpp_seconds, rows_per_second
 from workloads import PIPELINES, load_tokens, sparse_matrix
 
 SECONDS = 1.0
+ROUNDS = 3
 HEADLINES = {
     "sparse_rows": "sparse rows: shuffle, `log1p`, batch",
     "sparse_serialized": "sparse rows: serialize, shuffle, batch, deserialize",
@@ -26,6 +27,10 @@ HEADLINES = {
 }
 # A target is over the fastest of these. Over any other peer, it is 2x.
 TARGETS_PEERS = {"tf.data", "NumPy", "SciPy", "Polars"}
+
+
+def fastest_first(rates: dict[str, float]) -> dict[str, float]:
+    return dict(sorted(rates.items(), key=lambda item: -item[1]))
 
 
 class Result(NamedTuple):
@@ -47,6 +52,11 @@ class Result(NamedTuple):
     def over_reference(self, rate: float) -> str:
         return page.lead(rate / self.peers[self.reference], self.target)
 
+    def best_with(self, other: "Result") -> "Result":
+        peers = {name: max(rate, other.peers.get(name, 0)) for name, rate in self.peers.items()}
+        rates = max(self.python, other.python), max(self.cpp, other.cpp)
+        return Result(*rates, fastest_first(peers), self.target)
+
     def is_met(self) -> bool:
         least = max(self.target * self.peers[self.reference], 2 * self.peers[self.fastest])
         return min(self.python, self.cpp) >= least
@@ -60,6 +70,7 @@ def write_raw_arrays(data: Path, raw: Path) -> None:
     arrays |= {name: getattr(matrix, name) for name in ("indices", "values", "dense_shape")}
     for name, array in arrays.items():
         array.tofile(raw / name)
+    os.sync()  # Else the kernel writes them out during the timing.
 
 
 def measure(data: Path, program: Path, peers: dict[str, dict[str, float]]) -> dict[str, Result]:
@@ -71,7 +82,7 @@ def measure(data: Path, program: Path, peers: dict[str, dict[str, float]]) -> di
             results[name] = Result(
                 rows_per_second(workload.rows, workload.epoch, SECONDS),
                 workload.rows / cpp_seconds(program, [name], SECONDS, data, raw)[name],
-                dict(sorted(peers[name].items(), key=lambda item: -item[1])),
+                fastest_first(peers[name]),
                 target,
             )
     return results
@@ -131,6 +142,9 @@ def main() -> None:
     parser.add_argument("others", type=Path, nargs="*", help="those of other seeds and scales")
     args = parser.parse_args()
     usual = measure(args.data, args.cpp, peer_rates(args.data, list(PIPELINES), SECONDS))
+    for _ in range(ROUNDS - 1):
+        again = measure(args.data, args.cpp, time_contenders(args.data, usual))
+        usual = {name: result.best_with(again[name]) for name, result in usual.items()}
     publish(usual)
     runs = {
         data.name: measure(data, args.cpp, time_contenders(data, usual)) for data in args.others

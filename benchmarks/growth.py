@@ -16,9 +16,11 @@ from isolation import alone, megabytes
 from timing import epoch_seconds
 from workloads import PIPELINES
 
-SECONDS = 0.7
+SECONDS = 0.5
+ROUNDS = 3
 STREAMING = "clicks_tfrecord", "clicks_gzip", "clicks_csv", "text_lines"
 Figure = tuple[str, bool]  # And whether it meets its target.
+NOTHING = "", True
 
 
 def cost(name: str, data: Path) -> tuple[float, float]:
@@ -64,20 +66,32 @@ def figure(text: str, value: float, is_met: Callable[[float], bool]) -> Figure:
     return text.format(value), is_met(value)
 
 
-def growth(name: str, data: Path, tenfold: Path) -> list[Figure]:
-    (seconds, resident), (longer, larger) = alone(cost, name, data), alone(cost, name, tenfold)
+def with_avx2(name: str, data: Path) -> float:
     with mock.patch.dict(os.environ, FEEDMILL_CPU="avx2"):
-        lesser = alone(cost, name, data)[0]
+        return alone(cost, name, data)[0]
+
+
+def growth(name: str, data: Path, tenfold: Path) -> list[Figure]:
+    """Each time is the best of some rounds, in which the settings take turns."""
+    has_avx512 = "avx512" in Path("/proc/cpuinfo").read_text()
+    rounds = [
+        (
+            *alone(cost, name, data),
+            *alone(cost, name, tenfold),
+            *(seconds_on(cpus, name, data) for cpus in (1, 2)),
+            with_avx2(name, data) if has_avx512 else 0,
+        )
+        for _ in range(ROUNDS)
+    ]
+    seconds, resident, longer, larger, on_one, on_two, lesser = map(min, zip(*rounds, strict=True))
     memory = f"{resident:.0f}, {larger:.0f}", larger < 1.1 * resident
     return [
         figure("{:.1f}x", longer / seconds, lambda x: x <= 11),
-        memory if name in STREAMING else ("", True),
-        figure(
-            "{:.2f}x", seconds_on(1, name, data) / seconds_on(2, name, data), lambda x: x >= 1.8
-        ),
+        memory if name in STREAMING else NOTHING,
+        figure("{:.2f}x", on_one / on_two, lambda x: x >= 1.8),
         figure("{:.1%}", alone(serial_share, name, data), lambda x: x < 0.03),
         figure("{:.2f}x", alone(rate_with_64_threads, name, data), lambda x: x > 0.85),
-        figure("{:.2f}x", seconds / lesser, lambda x: x >= 0.75),
+        figure("{:.2f}x", seconds / lesser, lambda x: x >= 0.75) if has_avx512 else NOTHING,
     ]
 
 

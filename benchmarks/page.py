@@ -40,7 +40,9 @@ def marked(text: str, is_met: bool) -> str:
 
 
 def lead(ratio: float, target: float = 2) -> str:
-    return marked(rounded(ratio) + "x", ratio >= target)
+    """A miss is not rounded up to its target."""
+    is_near = ratio < target and rounded(ratio) == rounded(target)
+    return marked(f"{ratio:.2f}x" if is_near else rounded(ratio) + "x", ratio >= target)
 
 
 def cpu_model() -> str:
