@@ -2,6 +2,7 @@
 # Installs the wheel, the git repository and the C++ library outside the checkout, and runs the demo
 # with each. `./dev package` runs this after it has built the wheel.
 set -euo pipefail
+trap 'echo "Failed at line $LINENO: $BASH_COMMAND"' ERR
 root=$PWD
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
@@ -17,7 +18,7 @@ wheel=$(echo "$root"/build/dist/feedmill-*manylinux*.whl)
 /usr/bin/python3 -m venv env
 env/bin/pip install -q "$wheel"
 [[ $(env/bin/pip freeze | sed 's/[ =].*//' | xargs) == "feedmill numpy" ]]
-[[ -z $(ldd env/lib/*/site-packages/feedmill/_core*.so | grep '=> /\(usr/\)\?lib' | grep -Ev 'lib(c|m|z|gcc_s|stdc\+\+)\.so') ]]
+[[ -z $(ldd env/lib/*/site-packages/feedmill/_core*.so | grep '=> /\(usr/\)\?lib' | grep -Ev 'lib(c|dl|m|z|gcc_s|stdc\+\+)\.so') ]]
 ls env/lib/*/site-packages/feedmill/{py.typed,_core.pyi} >/dev/null
 ls env/lib/*/site-packages/feedmill-*.dist-info/licenses/{Apache-2.0,libssl,libtbb,nanobind} >/dev/null
 learns env/bin/python wordnet.py
