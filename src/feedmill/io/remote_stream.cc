@@ -1,5 +1,6 @@
 #include "feedmill/io/remote_stream.h"
 
+#include <algorithm>
 #include <condition_variable>
 #include <deque>
 #include <mutex>

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <charconv>
 #include <cstdlib>
+#include <utility>
 
 #include "feedmill/runtime/host_limits.h"
 #include "feedmill/runtime/integers.h"
