@@ -1,6 +1,7 @@
 #include "feedmill/ops/array/sort.h"
 
 #include <hwy/contrib/sort/vqsort.h>
+#include <hwy/targets.h>
 
 #include <algorithm>
 #include <cstring>
@@ -14,6 +15,9 @@ namespace {
 
 template <class Key>
 void sort_serially(std::span<Key> keys) {
+  // Highway's sort aborts on its portable target. Better targets have lower bits.
+  static const bool has_vectors = (hwy::SupportedTargets() & (HWY_EMU128 - 1)) != 0;
+  if (!has_vectors) return std::sort(keys.begin(), keys.end());
   using SorterKey = std::conditional_t<sizeof(Key) == 8, uint64_t, hwy::uint128_t>;
   thread_local const hwy::Sorter sorter;
   sorter(reinterpret_cast<SorterKey*>(keys.data()), keys.size(), hwy::SortAscending());
