@@ -39,269 +39,12 @@ foreach name, library : found
   private_dependencies += name == 'fmt' ? [] : library
 endforeach
 
-sources = [
-  'feedmill/engine/count.cc',
-  'feedmill/engine/cursor.cc',
-  'feedmill/engine/dataset.cc',
-  'feedmill/engine/epochs.cc',
-  'feedmill/engine/failures.cc',
-  'feedmill/engine/feed.cc',
-  'feedmill/engine/interleaving.cc',
-  'feedmill/engine/iterator.cc',
-  'feedmill/engine/nested.cc',
-  'feedmill/engine/pass.cc',
-  'feedmill/engine/plan.cc',
-  'feedmill/engine/results.cc',
-  'feedmill/engine/run.cc',
-  'feedmill/engine/share.cc',
-  'feedmill/engine/sieve.cc',
-  'feedmill/engine/signature.cc',
-  'feedmill/engine/stages.cc',
-  'feedmill/engine/state.cc',
-  'feedmill/engine/stats.cc',
-  'feedmill/io/compressed_file.cc',
-  'feedmill/io/decompress.cc',
-  'feedmill/io/errand.cc',
-  'feedmill/io/file_system.cc',
-  'feedmill/io/http_connection.cc',
-  'feedmill/io/http_file_system.cc',
-  'feedmill/io/http_response.cc',
-  'feedmill/io/input_stream.cc',
-  'feedmill/io/io_threads.cc',
-  'feedmill/io/lines.cc',
-  'feedmill/io/local_file.cc',
-  'feedmill/io/new_file.cc',
-  'feedmill/io/open_input.cc',
-  'feedmill/io/paths.cc',
-  'feedmill/io/records.cc',
-  'feedmill/io/remote_range.cc',
-  'feedmill/io/remote_stream.cc',
-  'feedmill/io/striped_reader.cc',
-  'feedmill/io/transcode.cc',
-  'feedmill/io/whole_files.cc',
-  'feedmill/ops/array/argsort.cc',
-  'feedmill/ops/array/concat.cc',
-  'feedmill/ops/array/extend.cc',
-  'feedmill/ops/array/generate.cc',
-  'feedmill/ops/array/index.cc',
-  'feedmill/ops/array/mask.cc',
-  'feedmill/ops/array/members.cc',
-  'feedmill/ops/array/pad_rows.cc',
-  'feedmill/ops/array/pad_to_size.cc',
-  'feedmill/ops/array/reshape.cc',
-  'feedmill/ops/array/shapes.cc',
-  'feedmill/ops/array/sort.cc',
-  'feedmill/ops/array/stack.cc',
-  'feedmill/ops/array/take.cc',
-  'feedmill/ops/array/transpose.cc',
-  'feedmill/ops/array/where.cc',
-  'feedmill/ops/declaration.cc',
-  'feedmill/ops/effects.cc',
-  'feedmill/ops/evaluate.cc',
-  'feedmill/ops/expr.cc',
-  'feedmill/ops/fingerprint.cc',
-  'feedmill/ops/function.cc',
-  'feedmill/ops/literal.cc',
-  'feedmill/ops/math/accumulate.cc',
-  'feedmill/ops/math/bucketize.cc',
-  'feedmill/ops/math/cast.cc',
-  'feedmill/ops/math/elementwise.cc',
-  'feedmill/ops/math/flat.cc',
-  'feedmill/ops/math/reduce.cc',
-  'feedmill/ops/op.cc',
-  'feedmill/ops/program.cc',
-  'feedmill/ops/ragged/axis.cc',
-  'feedmill/ops/ragged/broadcast.cc',
-  'feedmill/ops/ragged/construct.cc',
-  'feedmill/ops/ragged/dynamic_shape.cc',
-  'feedmill/ops/ragged/members.cc',
-  'feedmill/ops/ragged/overlay.cc',
-  'feedmill/ops/ragged/rearrange.cc',
-  'feedmill/ops/ragged/stack.cc',
-  'feedmill/ops/ragged/tree.cc',
-  'feedmill/ops/random/draw.cc',
-  'feedmill/ops/random/seed.cc',
-  'feedmill/ops/sparse/arithmetic.cc',
-  'feedmill/ops/sparse/concat.cc',
-  'feedmill/ops/sparse/convert.cc',
-  'feedmill/ops/sparse/cross.cc',
-  'feedmill/ops/sparse/entries.cc',
-  'feedmill/ops/sparse/fill_empty_rows.cc',
-  'feedmill/ops/sparse/gradients.cc',
-  'feedmill/ops/sparse/matmul.cc',
-  'feedmill/ops/sparse/members.cc',
-  'feedmill/ops/sparse/merge.cc',
-  'feedmill/ops/sparse/order.cc',
-  'feedmill/ops/sparse/reduce.cc',
-  'feedmill/ops/sparse/reindex.cc',
-  'feedmill/ops/sparse/select.cc',
-  'feedmill/ops/sparse/stack.cc',
-  'feedmill/ops/strings/each_string.cc',
-  'feedmill/ops/strings/join.cc',
-  'feedmill/ops/strings/regex.cc',
-  'feedmill/ops/strings/split.cc',
-  'feedmill/ops/strings/substr.cc',
-  'feedmill/ops/strings/text.cc',
-  'feedmill/ops/strings/to_number.cc',
-  'feedmill/ops/strings/token_index.cc',
-  'feedmill/ops/strings/transform.cc',
-  'feedmill/ops/strings/utf8.cc',
-  'feedmill/ops/strings/vocabulary.cc',
-  'feedmill/ops/telling_rows.cc',
-  'feedmill/ops/tile_loop.cc',
-  'feedmill/runtime/buffer.cc',
-  'feedmill/runtime/buffer_pool.cc',
-  'feedmill/runtime/error.cc',
-  'feedmill/runtime/executor.cc',
-  'feedmill/runtime/fork_safe_mutex.cc',
-  'feedmill/runtime/host_limits.cc',
-  'feedmill/runtime/limits.cc',
-  'feedmill/runtime/meter.cc',
-  'feedmill/runtime/pages.cc',
-  'feedmill/runtime/parallel.cc',
-  'feedmill/runtime/process.cc',
-  'feedmill/runtime/thread_pool.cc',
-  'feedmill/runtime/vector_targets.cc',
-  'feedmill/runtime/window.cc',
-  'feedmill/serialization/arrow_export.cc',
-  'feedmill/serialization/arrow_format.cc',
-  'feedmill/serialization/arrow_import.cc',
-  'feedmill/serialization/arrow_stream.cc',
-  'feedmill/serialization/block_file.cc',
-  'feedmill/serialization/byte_ops.cc',
-  'feedmill/serialization/column_codec.cc',
-  'feedmill/serialization/content.cc',
-  'feedmill/serialization/csv_fields.cc',
-  'feedmill/serialization/csv_head.cc',
-  'feedmill/serialization/csv_parser.cc',
-  'feedmill/serialization/csv_types.cc',
-  'feedmill/serialization/decode_csv.cc',
-  'feedmill/serialization/envelope.cc',
-  'feedmill/serialization/example_lists.cc',
-  'feedmill/serialization/example_wire.cc',
-  'feedmill/serialization/features.cc',
-  'feedmill/serialization/infer_features.cc',
-  'feedmill/serialization/json_lines.cc',
-  'feedmill/serialization/json_numbers.cc',
-  'feedmill/serialization/json_type.cc',
-  'feedmill/serialization/libsvm.cc',
-  'feedmill/serialization/offset_index.cc',
-  'feedmill/serialization/parse_example.cc',
-  'feedmill/serialization/saved_expression.cc',
-  'feedmill/serialization/serialize_example.cc',
-  'feedmill/serialization/serialize_sparse.cc',
-  'feedmill/serialization/sparse_batches.cc',
-  'feedmill/serialization/sparse_tensors_map.cc',
-  'feedmill/serialization/table_column.cc',
-  'feedmill/serialization/tensor_proto.cc',
-  'feedmill/serialization/tfrecord.cc',
-  'feedmill/sources/arrow_rows.cc',
-  'feedmill/sources/arrow_source.cc',
-  'feedmill/sources/arrow_table.cc',
-  'feedmill/sources/csv_dataset.cc',
-  'feedmill/sources/file_gather.cc',
-  'feedmill/sources/file_index.cc',
-  'feedmill/sources/file_set.cc',
-  'feedmill/sources/file_stream.cc',
-  'feedmill/sources/fixed_length_record_dataset.cc',
-  'feedmill/sources/from_generator.cc',
-  'feedmill/sources/from_sparse_tensor_slices.cc',
-  'feedmill/sources/from_tensor_slices.cc',
-  'feedmill/sources/from_tensors.cc',
-  'feedmill/sources/in_memory.cc',
-  'feedmill/sources/json_lines_dataset.cc',
-  'feedmill/sources/libsvm_dataset.cc',
-  'feedmill/sources/load.cc',
-  'feedmill/sources/range.cc',
-  'feedmill/sources/text_line_dataset.cc',
-  'feedmill/sources/tfrecord_dataset.cc',
-  'feedmill/tensor/array.cc',
-  'feedmill/tensor/array_builder.cc',
-  'feedmill/tensor/block.cc',
-  'feedmill/tensor/column.cc',
-  'feedmill/tensor/column_builder.cc',
-  'feedmill/tensor/dense_column.cc',
-  'feedmill/tensor/dlpack.cc',
-  'feedmill/tensor/dtype.cc',
-  'feedmill/tensor/element.cc',
-  'feedmill/tensor/layout.cc',
-  'feedmill/tensor/partition.cc',
-  'feedmill/tensor/ragged_tensor.cc',
-  'feedmill/tensor/shape.cc',
-  'feedmill/tensor/sparse_tensor.cc',
-  'feedmill/tensor/spec.cc',
-  'feedmill/tensor/structure.cc',
-  'feedmill/tensor/tensor.cc',
-  'feedmill/tensor/value.cc',
-  'feedmill/transforms/assign.cc',
-  'feedmill/transforms/batch.cc',
-  'feedmill/transforms/bucketed_batch.cc',
-  'feedmill/transforms/buckets.cc',
-  'feedmill/transforms/call_stage.cc',
-  'feedmill/transforms/collect.cc',
-  'feedmill/transforms/concatenate.cc',
-  'feedmill/transforms/distribute.cc',
-  'feedmill/transforms/edit_fields.cc',
-  'feedmill/transforms/enumerate.cc',
-  'feedmill/transforms/expression_stage.cc',
-  'feedmill/transforms/file_cache.cc',
-  'feedmill/transforms/filter.cc',
-  'feedmill/transforms/fixed_order.cc',
-  'feedmill/transforms/grouping.cc',
-  'feedmill/transforms/ignore_errors.cc',
-  'feedmill/transforms/interleave.cc',
-  'feedmill/transforms/map.cc',
-  'feedmill/transforms/memory_cache.cc',
-  'feedmill/transforms/mix.cc',
-  'feedmill/transforms/pack.cc',
-  'feedmill/transforms/packers.cc',
-  'feedmill/transforms/padded_batch.cc',
-  'feedmill/transforms/padding.cc',
-  'feedmill/transforms/prefetch.cc',
-  'feedmill/transforms/random_map.cc',
-  'feedmill/transforms/rebatch.cc',
-  'feedmill/transforms/rejection_resample.cc',
-  'feedmill/transforms/repeat.cc',
-  'feedmill/transforms/row_function.cc',
-  'feedmill/transforms/save.cc',
-  'feedmill/transforms/scan.cc',
-  'feedmill/transforms/scan_program.cc',
-  'feedmill/transforms/shard.cc',
-  'feedmill/transforms/shuffle.cc',
-  'feedmill/transforms/skip.cc',
-  'feedmill/transforms/split.cc',
-  'feedmill/transforms/streaming_shuffle.cc',
-  'feedmill/transforms/take.cc',
-  'feedmill/transforms/to_arrow.cc',
-  'feedmill/transforms/unbatch.cc',
-  'feedmill/transforms/unique.cc',
-  'feedmill/transforms/window.cc',
-  'feedmill/transforms/with_options.cc',
-  'feedmill/transforms/write_tfrecord.cc',
-  'feedmill/transforms/zip.cc',
-]
-
-# Highway reads each of these again for each target, so they are compiled one by one.
-vector_sources = [
-  'feedmill/io/marks.cc',
-  'feedmill/ops/array/block_copy.cc',
-  'feedmill/ops/math/binary_kernels.cc',
-  'feedmill/ops/math/cast_kernels.cc',
-  'feedmill/ops/math/float_chain.cc',
-  'feedmill/ops/math/reduce_kernels.cc',
-  'feedmill/ops/math/transcendental_kernels.cc',
-  'feedmill/ops/math/unary_kernels.cc',
-  'feedmill/ops/ragged/copy_runs.cc',
-  'feedmill/ops/random/permutation.cc',
-  'feedmill/ops/sparse/matmul_kernels.cc',
-  'feedmill/ops/sparse/stack_kernels.cc',
-]
-
 # Python may have loaded the system's libstdc++ already, which can be older than the compiler's.
 own_runtime = ['-static-libstdc++', '-Wl,--exclude-libs,ALL']
 
 pattern_source = 'feedmill/ops/strings/pattern.cc'
 pattern_library = []
+own_pattern = []
 if get_option('python')
   pattern_library = shared_library(
     'feedmill_pattern',
@@ -312,7 +55,7 @@ if get_option('python')
     install_dir: import('python').find_installation(pure: false).get_install_dir() / 'feedmill',
   )
 else
-  sources += pattern_source
+  own_pattern = [pattern_source]
 endif
 
 library_options = {
@@ -323,16 +66,37 @@ library_options = {
   'gnu_symbol_visibility': 'hidden',
   'pic': true,
 }
+
+# Each folder lists its sources, which are compiled in groups, and its vector_sources, which include
+# themselves once for each CPU and so are compiled alone.
+parts = []
+not_headers = [pattern_source.replace('feedmill/', '')]
+foreach folder : ['ops', 'serialization', 'transforms', 'sources', 'engine', 'io', 'tensor', 'runtime']
+  vector_sources = []
+  subdir('feedmill' / folder)
+  not_headers += folder / 'meson.build'
+  foreach unity, names : {'on': sources, 'off': vector_sources}
+    paths = []
+    foreach name : names
+      paths += 'feedmill' / folder / name
+      not_headers += folder / name
+    endforeach
+    if paths.length() > 0
+      parts += static_library(
+        unity == 'on' ? folder : folder + '_vectors',
+        paths,
+        kwargs: library_options,
+        override_options: unity == 'on' ? [] : ['unity=off'],
+      )
+    endif
+  endforeach
+endforeach
+
 feedmill_library = static_library(
   'feedmill',
-  sources,
+  own_pattern,
   kwargs: library_options,
-  link_whole: static_library(
-    'vector_code',
-    vector_sources,
-    kwargs: library_options,
-    override_options: ['unity=off'],
-  ),
+  link_whole: parts,
   install: not get_option('python'),
 )
 
@@ -346,11 +110,7 @@ feedmill_dep = declare_dependency(
 meson.override_dependency('feedmill', feedmill_dep)
 
 if not get_option('python')
-  source_names = []
-  foreach source : sources + vector_sources
-    source_names += source.replace('feedmill/', '')
-  endforeach
-  install_subdir('feedmill', install_dir: get_option('includedir'), exclude_files: source_names)
+  install_subdir('feedmill', install_dir: get_option('includedir'), exclude_files: not_headers)
   archive = '${prefix}' / get_option('libdir') / 'libfeedmill.a'
   import('pkgconfig').generate(
     name: 'feedmill',
