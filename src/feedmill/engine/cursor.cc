@@ -1,7 +1,5 @@
 #include "feedmill/engine/cursor.h"
 
-#include <mutex>
-
 #include "feedmill/engine/run.h"
 
 namespace feedmill {
@@ -13,24 +11,18 @@ Chunk Chunk::of(Block block, Checkpoint start) {
 }
 
 Chunk Chunk::split_off(int64_t count) {
-  struct Whole {
-    std::function<Block()> make;
-    std::mutex mutex;
-    std::optional<Block> block;
-  };
-  const auto whole = std::make_shared<Whole>();
-  whole->make = std::move(make);
-  const auto part = [&](int64_t begin, int64_t size) {
-    return [=] {
-      const std::lock_guard lock(whole->mutex);
-      if (!whole->block) whole->block = std::exchange(whole->make, nullptr)();
-      return whole->block->slice(begin, size);
-    };
-  };
-  Chunk rest{rows - count, {start.position + count, start.anchor}, part(count, rows - count)};
-  rows = count;
-  make = part(0, count);
-  return rest;
+  const auto whole = std::make_shared<SharedChunk>(Chunk{rows, {}, std::move(make)});
+  const int64_t others = std::exchange(rows, count) - count;
+  make = [=] { return whole->make(0, count); };
+  return {
+      others, {start.position + count, start.anchor}, [=] { return whole->make(count, others); }};
+}
+
+Block SharedChunk::make(int64_t begin, int64_t count) {
+  if (count == chunk_.rows) return std::exchange(chunk_.make, nullptr)();
+  const std::lock_guard lock(mutex_);
+  if (chunk_.make) block_ = std::exchange(chunk_.make, nullptr)();
+  return block_.slice(begin, count);
 }
 
 Block HeldBlock::take(int64_t max_rows) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <mutex>
 
 #include "feedmill/engine/pass.h"
 #include "feedmill/runtime/poll.h"
@@ -21,6 +22,19 @@ struct Chunk {
   static Chunk of(Block block, Checkpoint start = {});
   /// Keeps the first `count` rows and returns the others. The work is still done only once.
   Chunk split_off(int64_t count);
+};
+
+/// A chunk whose rows go separate ways. Whoever first needs some makes all. Safe from many threads.
+class SharedChunk {
+ public:
+  explicit SharedChunk(Chunk chunk) : chunk_(std::move(chunk)) {}
+  /// Each row is asked for at most once.
+  Block make(int64_t begin, int64_t count);
+
+ private:
+  Chunk chunk_;
+  std::mutex mutex_;
+  Block block_;
 };
 
 /// A finished block that a cursor gives out in parts.

@@ -60,6 +60,8 @@ class Dataset {
   std::shared_ptr<const Node> node_;
 };
 
+using DatasetFunction = std::function<Dataset(const Element&)>;
+
 /// What `|` applies to a dataset.
 using Transform = std::function<Dataset(const Dataset& input)>;
 

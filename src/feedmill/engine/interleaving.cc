@@ -3,10 +3,10 @@
 #include <deque>
 
 #include "feedmill/engine/failures.h"
-#include "feedmill/engine/feed.h"
 #include "feedmill/engine/run.h"
 #include "feedmill/engine/signature.h"
 #include "feedmill/engine/stages.h"
+#include "feedmill/engine/weave.h"
 #include "feedmill/ops/random/hash.h"
 
 namespace feedmill {
@@ -55,7 +55,7 @@ class InterleavingCursor : public WeavingCursor {
         turn_(saved_[0] % cycle_length),
         given_(saved_[1] % block_length),
         start_(pass.from.input(0, 1 + cycle_length)) {
-    const Pass own{pass.run, pass.epoch, start_, kNoLimit, {}, pass.node};
+    const Pass own = pass.unbounded_from(start_);
     input_ = read_ahead_cursor(own, pass.node->op.inputs[0].open(own), pass.window_options());
   }
 

@@ -4,8 +4,6 @@
 
 namespace feedmill {
 
-using DatasetFunction = std::function<Dataset(const Element&)>;
-
 /// Completes an operator that has a name, an input and a signature. It gives the elements of the
 /// dataset that `open`, which must be quick, makes of each of its input's: `cycle_length` take
 /// turns with `block_length` elements each.

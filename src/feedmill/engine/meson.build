@@ -8,6 +8,7 @@ sources = [
   'interleaving.cc',
   'iterator.cc',
   'nested.cc',
+  'node.cc',
   'pass.cc',
   'plan.cc',
   'results.cc',
@@ -18,4 +19,5 @@ sources = [
   'stages.cc',
   'state.cc',
   'stats.cc',
+  'weave.cc',
 ]

@@ -37,6 +37,10 @@ struct Pass {
 
   /// The pass for the input of an operator that makes anchors.
   Pass restarted_input() const { return {run, epoch, from.input()}; }
+  /// For an operator that reads an input from `start` to its end, through cursors of its own.
+  Pass unbounded_from(Checkpoint start) const {
+    return {run, epoch, std::move(start), kNoLimit, {}, node};
+  }
   /// This pass over a dataset whose elements are the `inner` selection of another's.
   Pass selecting(Selection inner) const;
   /// Where the elements from `position` on stand in the pipeline as written.

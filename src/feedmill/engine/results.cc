@@ -12,7 +12,7 @@ Results::Results(Pass pass, int64_t position, int64_t expected_rows)
       position_(position),
       expected_rows_(expected_rows) {}
 
-void Results::add(Element& result, const Origin* origin) {
+void Results::add_other(Element& result, const Origin* origin) {
   bytes_ += result.nbytes();
   if (!signature_.is_fixed()) return waiting_.push_back({result, origin, nullptr});
   if (!waiting_.empty()) pack_waiting();
@@ -46,12 +46,10 @@ void Results::pack(Element& result, const Origin* origin) {
   } catch (const Error&) {
     return pack_failure(blame_current_exception(pass_, position_ + block_.rows, origin));
   }
-  const auto& leaves = result.leaves();
-  if (columns_.empty()) {
-    for (const Value& value : leaves) columns_.emplace_back(value, expected_rows_);
-  } else {
-    for (size_t leaf = 0; leaf < leaves.size(); ++leaf) columns_[leaf].add(leaves[leaf]);
-  }
+  if (!columns_.empty()) return append(result);
+  for (const Value& value : result.leaves()) columns_.emplace_back(value, expected_rows_);
+  first_structure_ = result.structure();
+  first_bytes_ = result.nbytes();
   ++block_.rows;
 }
 

@@ -16,7 +16,11 @@ class Results {
   Results(Pass pass, int64_t position, int64_t expected_rows);
 
   /// May convert the result. `origin` may be null, and else lives until `take`.
-  void add(Element& result, const Origin* origin = nullptr);
+  void add(Element& result, const Origin* origin = nullptr) {
+    if (!is_like_first(result)) return add_other(result, origin);
+    bytes_ += first_bytes_;
+    append(result);
+  }
   void add_failure(std::exception_ptr error);
 
   // Of those that have not been taken.
@@ -34,6 +38,19 @@ class Results {
     std::exception_ptr error;
   };
 
+  /// Whether it has the very form of the block's first result, and so fits the signature too.
+  bool is_like_first(const Element& result) const {
+    if (columns_.empty() || !result.structure().is_same_as(first_structure_)) return false;
+    for (size_t leaf = 0; leaf < columns_.size(); ++leaf) {
+      if (!columns_[leaf].is_like_first(result.leaves()[leaf])) return false;
+    }
+    return true;
+  }
+  void append(const Element& result) {
+    for (size_t leaf = 0; leaf < columns_.size(); ++leaf) columns_[leaf].add(result.leaves()[leaf]);
+    ++block_.rows;
+  }
+  void add_other(Element& result, const Origin* origin);
   void pack(Element& result, const Origin* origin);
   void pack_failure(std::exception_ptr error);
   void pack_waiting();
@@ -44,6 +61,8 @@ class Results {
   int64_t expected_rows_;
   int64_t bytes_ = 0;
   Block block_;
+  Structure first_structure_;
+  int64_t first_bytes_ = 0;
   std::vector<ColumnBuilder> columns_;
   std::vector<Waiting> waiting_;
 };

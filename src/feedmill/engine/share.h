@@ -16,8 +16,9 @@ struct Share {
   int64_t period = 1;
   int64_t all_from = kNoLimit;  ///< From here on, all are.
 
+  bool is_all() const { return count >= period; }
   bool contains(int64_t position) const {
-    return period == 1 || position >= all_from ||
+    return is_all() || position >= all_from ||
            ((position - first) % period + period) % period < count;
   }
   /// The same, where each element is made of `size` of these.

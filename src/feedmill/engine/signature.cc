@@ -179,15 +179,15 @@ Columns conformed(const Columns& columns, const ElementSpec& spec) {
 bool is_spec_fixed(const Node& node) { return node.op.signature->is_fixed(); }
 
 const ElementSpec& spec_for(const Node& node, const Columns& columns) {
-  if (!is_spec_fixed(node)) node.op.signature->observe(columns.map(std::mem_fn(&Column::spec)));
+  if (!is_spec_fixed(node)) node.op.signature->observe(spec_of(columns));
   return node.op.signature->fixed();
 }
 
 ElementSpec settled_spec(const Dataset& dataset, const Columns& columns) {
   const std::optional<ElementSpec> known = dataset.known_spec();
-  if (known && has_known_ranks(*known)) return *known;
+  if (has_known_ranks(known)) return *known;
   Signature signature(known);
-  signature.observe(columns.map(std::mem_fn(&Column::spec)));
+  signature.observe(spec_of(columns));
   return signature.fixed();
 }
 

@@ -40,6 +40,9 @@ class Signature {
 
 /// Whether each component's rank is known.
 bool has_known_ranks(const ElementSpec& spec);
+inline bool has_known_ranks(const std::optional<ElementSpec>& spec) {
+  return spec && has_known_ranks(*spec);
+}
 
 /// The most exact spec that both satisfy. Throws if they differ in more than their sizes.
 ElementSpec covering_spec(const ElementSpec& a, const ElementSpec& b);

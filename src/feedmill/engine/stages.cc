@@ -154,13 +154,33 @@ CursorPtr reshaping_cursor(const Pass& pass, CursorPtr input, BlockFunction func
       });
 }
 
+BlockFunction on_good_rows(Pass pass, GoodRowsFunction function) {
+  return [pass = std::move(pass), function = std::move(function)](const Block& block,
+                                                                  int64_t position) {
+    return apply_to_good_rows(pass, block, position, 1, function);
+  };
+}
+
 CursorPtr good_rows_of_input(const Pass& pass, GoodRowsFunction function) {
   const Pass input = pass.restarted_input();
-  return mapped_cursor(
-      input, pass.node->op.inputs[0].open(input),
-      [pass, function = std::move(function)](const Block& block, int64_t position) {
-        return apply_to_good_rows(pass, block, position, 1, function);
-      });
+  return mapped_cursor(input, pass.node->op.inputs[0].open(input),
+                       on_good_rows(pass, std::move(function)));
+}
+
+Operator row_by_row(std::string name, std::string arguments, const Dataset& input,
+                    const RowsFunction& function) {
+  return {.name = std::move(name),
+          .arguments = std::move(arguments),
+          .inputs = {input},
+          .cardinality = input.count(),
+          .indexable = input.may_be_indexable(),
+          .open =
+              [=](const Pass& pass) {
+                return mapped_cursor(pass, input.open(pass),
+                                     on_good_rows(pass, std::bind_front(function, pass)));
+              },
+          .fuses = true,
+          .passes_share = true};
 }
 
 CursorPtr after(const Pass& pass, CursorPtr first, std::function<CursorPtr()> then,

@@ -2,6 +2,7 @@
 
 #include "feedmill/engine/cursor.h"
 #include "feedmill/engine/failures.h"
+#include "feedmill/engine/node.h"
 
 // The cursors that most operators are made of.
 
@@ -20,8 +21,17 @@ CursorPtr mapped_cursor(const Pass& pass, CursorPtr input, BlockFunction functio
 /// Runs a function that changes the number of rows. Open `input` with `pass.restarted_input()`.
 CursorPtr reshaping_cursor(const Pass& pass, CursorPtr input, BlockFunction function);
 
-/// The restarted input of the pass's operator, with `apply_to_good_rows` of that function.
+/// `apply_to_good_rows` of that function, row by row.
+BlockFunction on_good_rows(Pass pass, GoodRowsFunction function);
+
+/// The restarted input of the pass's operator, with that function run on its good rows.
 CursorPtr good_rows_of_input(const Pass& pass, GoodRowsFunction function);
+
+using RowsFunction = std::function<Block(const Pass& pass, const Block& good, int64_t position)>;
+
+/// The operator that changes each element of `input` alone. Its spec is still to be set.
+Operator row_by_row(std::string name, std::string arguments, const Dataset& input,
+                    const RowsFunction& function);
 
 /// The input's elements, made ahead of need in a window.
 CursorPtr read_ahead_cursor(const Pass& pass, CursorPtr input, WindowOptions options);

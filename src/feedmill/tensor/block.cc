@@ -50,6 +50,8 @@ Columns join_columns(std::span<const Block* const> sources, std::span<const Rang
 
 }  // namespace
 
+ElementSpec spec_of(const Columns& columns) { return columns.map(std::mem_fn(&Column::spec)); }
+
 Block Block::failed(const std::exception_ptr& error, int64_t rows) {
   Block block{.rows = rows};
   for (int64_t row = 0; row < rows; ++row) block.failures.push_back({row, error});
@@ -65,11 +67,6 @@ int64_t Block::good_before(int64_t row) const {
 std::exception_ptr Block::error_at(int64_t row) const {
   const auto found = failures_in(*this, row, 1);
   return found.empty() ? nullptr : found[0].error;
-}
-
-const Origin* Block::origin_at(int64_t row) const {
-  const auto* all = origins.data<Origin>();
-  return all != nullptr && all[row].path != nullptr ? all + row : nullptr;
 }
 
 int64_t Block::nbytes() const {

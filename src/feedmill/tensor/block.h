@@ -11,6 +11,9 @@ namespace feedmill {
 
 using Columns = Nest<Column>;
 
+/// What the rows are known to have in common.
+ElementSpec spec_of(const Columns& columns);
+
 struct Failure {
   int64_t row;
   std::exception_ptr error;
@@ -34,7 +37,10 @@ struct Block {
   /// The error of `row`, or null.
   std::exception_ptr error_at(int64_t row) const;
   /// The origin of `row`, or null.
-  const Origin* origin_at(int64_t row) const;
+  const Origin* origin_at(int64_t row) const {
+    const auto* all = origins.data<Origin>();
+    return all != nullptr && all[row].path != nullptr ? all + row : nullptr;
+  }
   int64_t nbytes() const;
 
   // These share the block's memory. `element` rethrows the error of a failed row.

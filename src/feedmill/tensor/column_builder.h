@@ -12,6 +12,14 @@ class ColumnBuilder {
   ColumnBuilder(Value first, int64_t expected_rows)
       : first_(std::move(first)), expected_rows_(expected_rows) {}
 
+  /// Whether it is dense, with numbers of the first value's dtype and shape.
+  bool is_like_first(const Value& value) const {
+    const Tensor& first = first_.parts()[0];
+    const Tensor& own = value.parts()[0];
+    return value.kind() == Kind::dense && first_.kind() == Kind::dense &&
+           own.dtype() == first.dtype() && is_plain(own.dtype()) && own.shape() == first.shape();
+  }
+
   void add(const Value& value) {
     if (parts_.empty()) start_copying();
     for (size_t i = 0; i < parts_.size(); ++i) {

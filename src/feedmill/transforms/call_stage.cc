@@ -43,7 +43,7 @@ struct CallTask : Task {
 
   int64_t run() override {
     input = std::exchange(chunk.make, nullptr)();
-    calls_all = input.failures.empty() && pass.share.period == 1;
+
     const Executor& executor = *pass.run->executor();
     const Meter::Scope charged(pass.meter().get(), /*may_block=*/true);
     run_in(callee.options.scope, [&] {
@@ -79,7 +79,8 @@ struct CallTask : Task {
 
   template <class Function>
   void call(int64_t row, Element& argument, const Function& function) {
-    std::exception_ptr error = calls_all ? nullptr : excuse(row);
+    std::exception_ptr error =
+        input.failures.empty() && pass.share.is_all() ? nullptr : excuse(row);
     const Origin* origin = input.origin_at(row);
     std::unique_lock lock(mutex, std::defer_lock);
     try {
@@ -113,7 +114,7 @@ struct CallTask : Task {
   Pass pass;
   const Callee& callee;
   Block input;
-  bool calls_all = false;
+
   tbb::spin_mutex mutex;  // For those below. It is taken for each row.
   Results results{pass, chunk.start.position, chunk.rows};
   int64_t taken_rows = 0;

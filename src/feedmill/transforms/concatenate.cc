@@ -1,6 +1,6 @@
 #include "feedmill/transforms/concatenate.h"
 
-#include "feedmill/engine/feed.h"
+#include "feedmill/engine/weave.h"
 
 namespace feedmill {
 namespace {

@@ -1,6 +1,5 @@
 #include "feedmill/transforms/edit_fields.h"
 
-#include "feedmill/engine/failures.h"
 #include "feedmill/engine/node.h"
 #include "feedmill/engine/stages.h"
 #include "feedmill/transforms/expression_stage.h"
@@ -43,27 +42,14 @@ Transform editing(const std::string& name, const Edits& edits) {
     }
     return read;
   };
-  const auto edit = [=](const Pass& pass, const Block& block, int64_t position) {
-    return apply_to_good_rows(pass, block, position, 1, [&](const Block& good, int64_t) {
-      return good.with_columns(edited(good.columns, edits, !pass.wanted_fields()));
-    });
+  const auto edit = [=](const Pass& pass, const Block& good, int64_t /*position*/) {
+    return good.with_columns(edited(good.columns, edits, !pass.wanted_fields()));
   };
   return [=](const Dataset& input) {
-    return Dataset({
-        .name = name,
-        .arguments = arguments,
-        .inputs = {input},
-        .spec = [=](const ElementSpec& spec) { return edited(spec, edits, true); },
-        .cardinality = input.count(),
-        .indexable = input.may_be_indexable(),
-        .open =
-            [=](const Pass& pass) {
-              return mapped_cursor(pass, input.open(pass), std::bind_front(edit, pass));
-            },
-        .fuses = true,
-        .passes_share = true,
-        .fields_read = fields_read,
-    });
+    Operator op = row_by_row(name, arguments, input, edit);
+    op.spec = [=](const ElementSpec& spec) { return edited(spec, edits, true); };
+    op.fields_read = fields_read;
+    return Dataset(std::move(op));
   };
 }
 

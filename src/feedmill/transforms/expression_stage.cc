@@ -59,13 +59,11 @@ Block evaluate_block(const Narrowed& narrowed, const Block& block, const Pass& p
 CursorPtr open_mapped(const Pass& pass, const Dataset& input,
                       const std::shared_ptr<const Narrowed>& narrowed) {
   const auto& spec = pass.node->static_spec;
-  Signature* signature = spec && has_known_ranks(*spec) ? nullptr : pass.node->op.signature.get();
-  CursorPtr cursor =
-      mapped_cursor(pass, input.open(pass), [=](const Block& block, int64_t position) {
-        return apply_to_good_rows(pass, block, position, 1, [&](const Block& good, int64_t first) {
-          return evaluate_block(*narrowed, good, pass, first, signature);
-        });
-      });
+  Signature* signature = has_known_ranks(spec) ? nullptr : pass.node->op.signature.get();
+  CursorPtr cursor = mapped_cursor(pass, input.open(pass),
+                                   on_good_rows(pass, [=](const Block& good, int64_t first) {
+                                     return evaluate_block(*narrowed, good, pass, first, signature);
+                                   }));
   if (signature == nullptr) return cursor;
   return std::make_unique<FirstResultCursor>(pass, std::move(cursor));
 }
@@ -114,7 +112,7 @@ Dataset expression_stage(std::string name, const Dataset& input, const Expr& exp
   const auto& given = input.node().static_spec;
   const auto spec =
       given ? with_context(op.name, [&] { return program->infer(*given); }) : std::nullopt;
-  if (spec && has_known_ranks(*spec) && op.store_uses.empty()) {
+  if (has_known_ranks(spec) && op.store_uses.empty()) {
     op.fields_read = [=](const Fields& wanted) -> Fields {
       const DependentInputs read = dependent_inputs(giving(wanted));
       if (read.whole_element || given->structure().form() != Structure::Form::dict)

@@ -7,7 +7,4 @@ namespace feedmill {
 /// Keeps the elements for which the predicate, a scalar bool, is true.
 Transform filter(const RowFunction& predicate);
 
-/// The elements before the first for which the predicate is false.
-Transform take_while(const RowFunction& predicate);
-
 }  // namespace feedmill

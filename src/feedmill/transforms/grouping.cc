@@ -87,6 +87,14 @@ class GroupingCursor : public Cursor {
 
 }  // namespace
 
+ElementSpec batched_spec(const ElementSpec& input, int64_t batch_dimension) {
+  return input.map([&](const Spec& leaf) { return stacked_spec(leaf, batch_dimension); });
+}
+
+Columns batched(const Columns& rows, const Layout& groups) {
+  return rows.map_named([&](const Column& column, size_t) { return stack_rows(column, groups); });
+}
+
 Dataset grouped(const Dataset& input, Grouping grouping) {
   const auto shared = std::make_shared<const Grouping>(std::move(grouping));
   const int64_t size = shared->size;

@@ -17,6 +17,10 @@ struct Grouping {
   bool treats_fields_alike = false;  ///< So some may be left out.
 };
 
+// What `batch` makes of each component.
+ElementSpec batched_spec(const ElementSpec& input, int64_t batch_dimension);
+Columns batched(const Columns& rows, const Layout& groups);
+
 /// The operator. It asks its input for whole groups, so that one task makes finished batches.
 Dataset grouped(const Dataset& input, Grouping grouping);
 

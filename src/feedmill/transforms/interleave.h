@@ -5,8 +5,6 @@
 
 namespace feedmill {
 
-using DatasetFunction = std::function<Dataset(const Element&)>;
-
 struct InterleaveOptions {
   int64_t cycle_length = 16;  ///< How many datasets are open at once.
   int64_t block_length = 1;   ///< How many elements each gives in its turn.

@@ -14,9 +14,6 @@ struct PaddedBatchOptions {
 /// sparse, and only their dense shape grows.
 Transform padded_batch(int64_t batch_size, const PaddedBatchOptions& options = {});
 
-/// Like `batch`, but dense components become ragged up to their last dimension of unknown size.
-Transform ragged_batch(int64_t batch_size, bool drop_remainder = false);
-
 /// Batches one dense or ragged component as a sparse one that has all its values, zeros too. The
 /// dense shape is the batch size and then `row_shape`, where kUnknown means the largest size.
 Transform sparse_batch(int64_t batch_size, const Shape& row_shape);

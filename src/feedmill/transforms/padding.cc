@@ -263,8 +263,7 @@ ElementSpec padded_spec(const Padding& padding, const ElementSpec& input, int64_
 
 Columns pad_groups(const Padding& padding, const Columns& rows, const Layout& groups,
                    const Element& to_boundary, Dims boundaries) {
-  const std::vector<PadRule> rules =
-      rules_for(padding, rows.map(std::mem_fn(&Column::spec)), to_boundary);
+  const std::vector<PadRule> rules = rules_for(padding, spec_of(rows), to_boundary);
   const auto parts = rows.map_named([&](const Column& column, size_t leaf) {
     return pad_component(column, groups, rules[leaf], boundaries);
   });

@@ -1,9 +1,9 @@
 #include "feedmill/transforms/rebatch.h"
 
-#include "feedmill/ops/array/stack.h"
 #include "feedmill/ops/checks.h"
 #include "feedmill/transforms/batch.h"
 #include "feedmill/transforms/collect.h"
+#include "feedmill/transforms/grouping.h"
 #include "feedmill/transforms/unbatch.h"
 
 namespace feedmill {
@@ -40,8 +40,7 @@ class Cycler : public Collector {
 
 Columns stack_groups(std::span<const Group> groups) {
   const Joined joined(groups);
-  return joined.rows.columns.map_named(
-      [&](const Column& column, size_t) { return stack_rows(column, joined.groups); });
+  return batched(joined.rows.columns, joined.groups);
 }
 
 }  // namespace
@@ -56,10 +55,7 @@ Transform rebatch(const std::vector<int64_t>& batch_sizes, bool drop_remainder) 
         .name = "rebatch",
         .arguments = fmt::format("{} {}", to_string(batch_sizes), drop_remainder),
         .inputs = {input | unbatch()},
-        .spec =
-            [](const ElementSpec& spec) {
-              return spec.map([](const Spec& leaf) { return stacked_spec(leaf, kUnknown); });
-            },
+        .spec = [](const ElementSpec& spec) { return batched_spec(spec, kUnknown); },
         .open = opener_of({.start =
                                [=](Dims fields, int64_t) {
                                  return std::make_unique<Cycler>(fields, batch_sizes,

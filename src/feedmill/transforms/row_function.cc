@@ -34,7 +34,10 @@ ElementSpec checked_number(const ElementSpec& pair, std::string_view name) {
   return pair.child(0);
 }
 
-ElementSpec spec_of(const Columns& columns) { return columns.map(std::mem_fn(&Column::spec)); }
+Block with_checked_verdicts(const Block& pairs, int64_t /*position*/) {
+  checked_verdict(spec_of(pairs.columns));
+  return pairs;
+}
 
 Array numbers_in(const Columns& pairs, std::string_view name) {
   checked_number(spec_of(pairs), name);

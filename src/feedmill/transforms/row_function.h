@@ -35,8 +35,8 @@ class RowFunction {
 ElementSpec checked_verdict(const ElementSpec& pair);
 ElementSpec checked_number(const ElementSpec& pair, std::string_view name);
 
-ElementSpec spec_of(const Columns& columns);
-
+/// Such tuples as they are; throws unless the results are scalar bools.
+Block with_checked_verdicts(const Block& pairs, int64_t position);
 /// The results in columns of such tuples, checked, as int64 with one for each row.
 Array numbers_in(const Columns& pairs, std::string_view name);
 

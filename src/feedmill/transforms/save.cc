@@ -53,7 +53,7 @@ class BlockCutter {
       task->is_last = !has_failed_;
     }
     const std::optional<ElementSpec> known = spec_ ? spec_ : input_.known_spec();
-    if (known && has_known_ranks(*known)) task->spec = *known;
+    if (has_known_ranks(known)) task->spec = *known;
     return {task};
   }
 
@@ -100,7 +100,7 @@ ElementSpec storable_spec(const ElementSpec& spec) {
 CursorPtr writing_cursor(const Pass& pass, const std::string& path,
                          std::function<std::string()> stamp) {
   const Dataset& input = pass.node->op.inputs[0];
-  const Pass whole{pass.run, pass.epoch, {}, kNoLimit, {}, pass.node};
+  const Pass whole = pass.unbounded_from({});
   const auto writer = std::make_shared<BlockFileWriter>(path);
   const BlockCutter cutter(input,
                            read_ahead_cursor(whole, input.open(whole), pass.window_options(0)));

@@ -7,7 +7,7 @@
 #include "feedmill/ops/array/stack.h"
 #include "feedmill/serialization/arrow_export.h"
 #include "feedmill/sources/in_memory.h"
-#include "feedmill/transforms/padded_batch.h"
+#include "feedmill/transforms/ragged_batch.h"
 
 namespace feedmill {
 namespace {

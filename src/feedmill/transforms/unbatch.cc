@@ -23,10 +23,8 @@ int64_t count_slices(const std::optional<ElementSpec>& spec, int64_t count) {
 
 CursorPtr open_slices(const Pass& pass, const Dataset& input) {
   return reshaping_cursor(
-      pass, input.open(pass.restarted_input()), [=](const Block& block, int64_t position) {
-        return apply_to_good_rows(pass, block, position, 1,
-                                  [](const Block& good, int64_t) { return unstack_block(good); });
-      });
+      pass, input.open(pass.restarted_input()),
+      on_good_rows(pass, [](const Block& good, int64_t) { return unstack_block(good); }));
 }
 
 }  // namespace

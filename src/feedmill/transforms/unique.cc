@@ -47,7 +47,7 @@ ElementSpec hashable_spec(const ElementSpec& spec) {
 }
 
 Block beside_hashes(const Block& good, int64_t /*position*/) {
-  hashable_spec(good.columns.map(std::mem_fn(&Column::spec)));
+  hashable_spec(spec_of(good.columns));
   Array hashes = Array::allocate(DType::uint64, 2 * good.rows);
   std::string bytes;
   for (int64_t row = 0; row < good.rows; ++row) {

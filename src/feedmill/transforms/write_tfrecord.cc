@@ -102,7 +102,7 @@ CursorPtr open_writing(const Pass& pass, const std::vector<std::string>& paths,
                        Compression compression) {
   const auto files = std::make_shared<std::list<CompressedFile>>();
   for (const std::string& path : paths) files->emplace_back(path, compression);
-  const Pass whole{pass.run, pass.epoch, {}, kNoLimit, {}, pass.node};
+  const Pass whole = pass.unbounded_from({});
   CursorPtr records =
       read_ahead_cursor(whole, pass.node->op.inputs[0].open(whole), pass.window_options(0));
   const auto write = [files, first_path = paths[0]](BlockTask& finished, int64_t) {

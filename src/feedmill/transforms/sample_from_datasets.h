@@ -2,7 +2,6 @@
 
 #include "feedmill/engine/dataset.h"
 
-// Datasets whose elements come from several others, which may differ only in their sizes.
 namespace feedmill {
 
 struct SampleOptions {
@@ -12,12 +11,9 @@ struct SampleOptions {
   bool rerandomize_each_iteration = false;
 };
 
+/// Each element is the next of a dataset that is drawn by its weight. They may differ only in their
+/// sizes.
 Dataset sample_from_datasets(const std::vector<Dataset>& datasets,
                              const SampleOptions& options = {});
-
-/// For each integer of `choices`, the next element of that dataset. If it has none, this ends, or
-/// else goes on to the next choice.
-Dataset choose_from_datasets(const std::vector<Dataset>& datasets, const Dataset& choices,
-                             bool stop_on_empty_dataset = true);
 
 }  // namespace feedmill
