@@ -62,6 +62,28 @@ def test_a_callable_cannot_change_the_element_that_it_judges():
     assert all((row == 2).all() for row in rows.filter(lambda row: scribble(row) == 0))
 
 
+@pytest.mark.parametrize(
+    "stage",
+    [
+        lambda d: d,
+        fm.Dataset.cache,
+        lambda d: d.map((fm.element, fm.element)).cache().map(fm.element[1]),
+    ],
+)
+def test_a_large_argument_is_not_copied_unless_it_is_shared(stage):
+    made = fm.Dataset.range(3).map(fm.fill([200_000], fm.element))
+    assert not any(made.map(lambda row: row.flags.owndata))
+    rows = stage(made)
+    assert list(rows.map(scribble)) == [0] * 3
+    assert [(row.min(), row.max()) for row in rows] == [(0, 0), (1, 1), (2, 2)]
+
+
+def test_rows_too_large_for_the_cache_are_copied_whole():
+    table = np.random.default_rng(0).integers(0, 256, (3, (8 << 20) + 37), "uint8")
+    (batch,) = fm.Dataset.from_tensor_slices(table).shuffle(seed=1).batch(3)
+    assert np.array_equal(batch, model.permuted(table, 1, 0))
+
+
 def test_batches_are_views_that_outlive_their_dataset():
     batches = list(fm.Dataset.from_tensor_slices(source()).shuffle(seed=1).batch(4).prefetch(2))
     expected = [model.plain(batch) for batch in batches]

@@ -7,6 +7,8 @@
 #include <memory>
 #include <utility>
 
+#include "feedmill/runtime/streaming.h"
+
 namespace feedmill {
 
 /// A pointer into memory that lives as long as any Buffer points into it.
@@ -79,13 +81,20 @@ class Buffer {
   std::byte* data_ = nullptr;
 };
 
+/// `memcpy`. What is too large to stay in cache goes straight to memory, which saves reading what
+/// it overwrites.
+inline void copy_bytes(const std::byte* from, int64_t bytes, std::byte* to) {
+  constexpr int64_t kTooLargeForCache = 8 << 20;
+  bytes < kTooLargeForCache ? void(std::memcpy(to, from, bytes)) : stream_bytes(from, bytes, to);
+}
+
 /// Copies `bytes` bytes, and may read and write up to Buffer::kSlack more. For short runs of random
 /// length, whole chunks beat memcpy's branches.
 inline void copy_with_slack(const std::byte* from, int64_t bytes, std::byte* to) {
   if (bytes <= 16) {
     std::memcpy(to, from, 16);
   } else if (bytes > 16 * Buffer::kSlack) {
-    std::memcpy(to, from, bytes);
+    copy_bytes(from, bytes, to);
   } else {
     for (int64_t done = 0; done < bytes; done += Buffer::kSlack) {
       std::memcpy(to + done, from + done, Buffer::kSlack);
@@ -97,7 +106,7 @@ inline void copy_with_slack(const std::byte* from, int64_t bytes, std::byte* to)
 /// up to Buffer::kSlack bytes more.
 inline void copy_forward(const Buffer& source, int64_t begin, int64_t bytes, void* out) {
   if (source.is_borrowed()) {
-    std::memcpy(out, source.data() + begin, bytes);
+    copy_bytes(source.data() + begin, bytes, static_cast<std::byte*>(out));
   } else {
     copy_with_slack(source.data() + begin, bytes, static_cast<std::byte*>(out));
   }

@@ -14,3 +14,5 @@ sources = [
   'vector_targets.cc',
   'window.cc',
 ]
+
+vector_sources = ['streaming.cc']

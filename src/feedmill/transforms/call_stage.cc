@@ -16,6 +16,7 @@ namespace {
 // Bounds how far one task overshoots when rows suddenly get slow or large.
 constexpr int64_t kMaxRowsPerTask = 4096;
 constexpr int kScaleOfSentBlocks = 32;
+constexpr int64_t kLargeElementBytes = 256 << 10;
 
 struct Callee {
   ElementFunction function;
@@ -43,6 +44,7 @@ struct CallTask : Task {
 
   int64_t run() override {
     input = std::exchange(chunk.make, nullptr)();
+    const int64_t input_bytes = input.nbytes();
 
     const Executor& executor = *pass.run->executor();
     const Meter::Scope charged(pass.meter().get(), /*may_block=*/true);
@@ -60,7 +62,7 @@ struct CallTask : Task {
       }
     });
     const std::lock_guard lock(mutex);
-    return input.nbytes() + taken_bytes + results.nbytes();
+    return input_bytes + taken_bytes + results.nbytes();
   }
 
   /// Why there is no call for a row, or null.
@@ -86,6 +88,10 @@ struct CallTask : Task {
     try {
       if (!error) {
         input.read_into(argument, row);
+        // A large element comes alone. As the only owner of its memory, it need not be copied.
+        if (input.rows == 1 && argument.nbytes() >= kLargeElementBytes &&
+            callee.keep != Keep::input_and_result)
+          input.columns = {};
         auto&& result = function();
         lock.lock();
         return results.add(result, origin);
