@@ -42,7 +42,8 @@ def marked(text: str, is_met: bool) -> str:
 def lead(ratio: float, target: float = 2) -> str:
     """A miss is not rounded up to its target."""
     is_near = ratio < target and rounded(ratio) == rounded(target)
-    return marked(f"{ratio:.2f}x" if is_near else rounded(ratio) + "x", ratio >= target)
+    text = f"{math.floor(100 * ratio) / 100:.2f}" if is_near else rounded(ratio)
+    return marked(text + "x", ratio >= target)
 
 
 def cpu_model() -> str:

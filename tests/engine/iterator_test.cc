@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <condition_variable>
 #include <fstream>
-#include <numeric>
 #include <random>
 #include <ranges>
 #include <thread>
@@ -11,12 +10,6 @@
 namespace {
 
 static_assert(std::ranges::input_range<fm::Dataset> && std::ranges::input_range<fm::Iterator>);
-
-Integers up_to(int64_t count) {
-  Integers numbers(count);
-  std::ranges::iota(numbers, 0);
-  return numbers;
-}
 
 fm::Dataset counting_generator(int64_t count) {
   return fm::from_generator([=](const std::stop_token&) -> fm::Generator {
@@ -28,7 +21,7 @@ fm::Dataset counting_generator(int64_t count) {
 }
 
 fm::Dataset counting_file(int64_t count) {
-  const std::string path = testing::TempDir() + "feedmill_numbers_" + std::to_string(getpid());
+  const std::string path = fresh_folder() + "/numbers";
   std::ofstream file(path);
   for (int64_t i = 0; i < count; ++i) file << i << '\n';
   file.close();
@@ -41,7 +34,7 @@ TEST(Iterator, RunsTheMainJob) {
     return {{"x", row["x"]}, {"y", fm::Tensor::scalar(2 * row["y"].item<int64_t>())}};
   };
   const fm::Dataset batches =
-      fm::from_tensor_slices({{"x", staircase(1000)}, {"y", fm::Tensor::of(up_to(1000))}}) |
+      fm::from_tensor_slices({{"x", staircase(1000)}, {"y", fm::Tensor::of(numbers_below(1000))}}) |
       fm::shuffle({.seed = 7}) | fm::assign("x", fm::col("x") * 2) |
       fm::map(doubled, {.num_parallel_calls = fm::autotune}) | fm::batch(64);
   int64_t entries = 0;
@@ -87,7 +80,7 @@ TEST(Iterator, DeepPipelinesResumeAndCanBeDroppedAnywhere) {
     for (int64_t pass = 0; pass < 2; ++pass) {
       Integers sorted(whole.begin() + pass * kRows / 2, whole.begin() + (pass + 1) * kRows / 2);
       std::ranges::sort(sorted);
-      ASSERT_EQ(sorted, up_to(kRows / 2));
+      ASSERT_EQ(sorted, numbers_below(kRows / 2));
     }
     for (int64_t round = 0; round < 16; ++round) {
       const fm::Dataset tuned =
@@ -127,7 +120,7 @@ TEST(Iterator, ThreadsThatShareOneGetEachElementOnce) {
   Integers all;
   for (const Integers& share : shares) all.insert(all.end(), share.begin(), share.end());
   std::ranges::sort(all);
-  EXPECT_EQ(all, up_to(50'000));
+  EXPECT_EQ(all, numbers_below(50'000));
 }
 
 TEST(Iterator, ClosingStopsABlockedGeneratorAndWaitsForIt) {

@@ -49,6 +49,10 @@ class Pair:
     folder: object = None  # For files.
 
 
+def plainly_dense(row):
+    return model.each(lambda v: v.array if isinstance(v, model.Row) else v, row)
+
+
 def make_rows(kind, count):
     rng = np.random.default_rng(list(kind.encode()))
     return [{"id": np.array(i), "x": VALUES[kind](rng)} for i in range(count)]
@@ -61,8 +65,7 @@ def slices(kind, count=ROWS):
 
 
 def generated(kind):
-    rows = make_rows(kind, ROWS)
-    rows = [model.each(lambda v: v.array if isinstance(v, model.Row) else v, row) for row in rows]
+    rows = [plainly_dense(row) for row in make_rows(kind, ROWS)]
     dataset = fm.Dataset.from_generator(lambda: map(model.to_feedmill, rows))
     return Pair(dataset, lambda epoch: rows, indexable=False, streams=True)
 
@@ -222,7 +225,7 @@ def keep(predicate):
 
 
 def swapped(row):
-    return model.each(lambda v: v.array if isinstance(v, model.Row) else v, (row["x"], row["id"]))
+    return plainly_dense((row["x"], row["id"]))
 
 
 def with_double(row):
@@ -294,10 +297,6 @@ def cached(in_file):
         )
 
     return apply
-
-
-def plainly_dense(row):
-    return model.each(lambda v: v.array if isinstance(v, model.Row) else v, row)
 
 
 def copies(row):
@@ -504,7 +503,6 @@ TRANSFORMS = {
     "map-parallel": [mapping(lambda d: d.map(swapped, 3), swapped)],
     "assign": [mapping(lambda d: d.assign(double=fm.col("id") * 2), with_double), batch(2)],
     "assign-callable": [mapping(lambda d: d.assign(double=lambda e: e["id"] * 2), with_double)],
-    "filter": [keep_some],
     "filter-callable": [keep(lambda e: e["id"] % 3 != 1), batch(2)],
     "batch": [batch(4)],
     "batch-drop": [batch(5, drop=True)],

@@ -3,6 +3,7 @@
 #include <feedmill/feedmill.h>
 #include <gmock/gmock.h>
 
+#include <numeric>
 #include <vector>
 
 namespace fm = feedmill;
@@ -25,6 +26,12 @@ inline auto FailsWith(const std::string& text) {
 template <class T>
 std::vector<T> values_of(const fm::Tensor& tensor) {
   return {tensor.span<T>().begin(), tensor.span<T>().end()};
+}
+
+inline Integers numbers_below(int64_t count) {
+  Integers numbers(count);
+  std::ranges::iota(numbers, 0);
+  return numbers;
 }
 
 /// All values of all elements of a range of dense int64 elements.

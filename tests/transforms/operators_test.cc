@@ -1,7 +1,6 @@
 // The operators in their C++ spelling. Many threads and small blocks give the sanitizers work.
 
 #include <filesystem>
-#include <numeric>
 #include <thread>
 
 #include "../support/testing.h"
@@ -10,12 +9,6 @@ namespace {
 
 fm::Dataset contended(const fm::Dataset& dataset) {
   return dataset | fm::with_options({.threads = 8, .block_rows = 3});
-}
-
-Integers numbers_below(int64_t count) {
-  Integers numbers(count);
-  std::ranges::iota(numbers, 0);
-  return numbers;
 }
 
 /// The values of the dataset, through a restore after each few elements.
@@ -94,8 +87,7 @@ TEST(Operators, PackAndPaddingAddFields) {
 }
 
 TEST(Operators, ThreadsShareCachesAndFiles) {
-  const std::filesystem::path folder = testing::TempDir() + "feedmill-" + std::to_string(getpid());
-  std::filesystem::create_directory(folder);
+  const std::filesystem::path folder = fresh_folder();
   fm::save(contended(fm::range(500)), folder / "saved");
   const fm::Dataset loaded = fm::load(folder / "saved");
   for (const fm::Dataset& stored : {loaded, loaded | fm::cache(), loaded | fm::snapshot(folder)}) {
