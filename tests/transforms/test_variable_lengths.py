@@ -38,6 +38,19 @@ def test_side_fill_truncation_and_mask_are_chosen_by_component():
     assert all(batch.element_spec[key].is_compatible_with(x) for key, x in batch.peek().items())
 
 
+@pytest.mark.parametrize("dtype", ["uint8", "int32", "complex128"])
+@pytest.mark.parametrize("longest", [3, 300, 20_000])
+def test_many_vectors_are_padded(dtype, longest):
+    rng = np.random.default_rng(longest)
+    lengths = rng.integers(0, longest, 300)
+    values = rng.integers(1, 99, lengths.sum()).astype(dtype)
+    expected = np.full((300, longest), 100, dtype)
+    expected[np.arange(longest) < lengths[:, None]] = values
+    rows = fm.Dataset.from_tensor_slices(fm.RaggedTensor.from_row_lengths(values, lengths))
+    for at, batch in zip(range(0, 300, 70), rows.padded_batch(70, None, 100), strict=True):
+        assert np.array_equal(batch, expected[at : at + 70, : lengths[at : at + 70].max()])
+
+
 def test_a_mask_covers_the_first_axis_or_all_ragged_ones():
     frames = fm.Dataset.range(1, 3).map(fm.fill([fm.element, 2], 7))
     padded, mask, lengths = frames.padded_batch(

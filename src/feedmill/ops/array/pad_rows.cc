@@ -1,5 +1,7 @@
 #include "feedmill/ops/array/pad_rows.h"
 
+#include <bit>
+
 #include "feedmill/ops/array/stack.h"
 #include "feedmill/ops/ragged/rearrange.h"
 #include "feedmill/ops/sparse/stack.h"
@@ -72,27 +74,38 @@ Shape target_shape(const Layout& groups, int64_t group, const PaddedShape& padde
   return Shape{groups.count(group)} + target;
 }
 
-/// For vectors of numbers that are padded at their end, as most sequences are. Filling all at once
-/// is far quicker than a fill of a random length after each.
+/// The size of a padded batch follows its longest row, and so varies widely. Asking for few sizes
+/// keeps the pool's buffers in use few, and so in cache.
+int64_t room_for(int64_t bytes) {
+  constexpr int64_t kLargestInCache = 1 << 20;
+  return bytes > kLargestInCache ? bytes : static_cast<int64_t>(std::bit_ceil<uint64_t>(bytes));
+}
+
+/// For vectors of numbers that are padded at their end, as most sequences are. Filling some rows at
+/// once is far quicker than a fill of a random length after each, and they stay in cache for the
+/// copy.
 Array padded_vectors(const DenseColumn& vectors, const Layout& batches, const Array& padding) {
+  constexpr int64_t kFilledAhead = 8 << 10;
   const int64_t size = item_size(padding.dtype());
-  const auto copies = [&](int64_t count) {
-    ArrayBuilder builder(padding.dtype(), count);
-    builder.append_copies(padding, 0, count);
-    return builder.finish();
-  };
-  const Array slack = copies(Buffer::kSlack / size);
-  Array result = copies(batches.value_count());
-  std::byte* out = result.mutable_data();
-  for (int64_t batch = 0, row = 0; batch < batches.rows(); ++batch) {
-    const int64_t stride = batches.dim(batch, 1) * size;
-    for (const int64_t end = row + batches.dim(batch, 0); row < end; ++row, out += stride) {
+  const int64_t total = batches.value_count();
+  const Array slack =
+      DenseColumn::repeated({padding, {}}, Buffer::kSlack / size).unrepeated().values;
+  ArrayBuilder result(padding.dtype(), room_for(checked_multiply(total, size)) / size);
+  auto* const out = result.extend(0);
+  for (int64_t batch = 0, row = 0, at = 0; batch < batches.rows(); ++batch) {
+    const int64_t length = batches.dim(batch, 1);
+    for (const int64_t end = row + batches.dim(batch, 0); row < end; ++row, at += length) {
+      if (at + length > result.size())
+        result.append_copies(padding, 0,
+                             std::min(at + length + kFilledAhead / size, total) - result.size());
       const int64_t bytes = vectors.layout.count(row) * size;
-      copy_forward(vectors.values.items(), vectors.layout.begin(row) * size, bytes, out);
-      std::memcpy(out + bytes, slack.data(), Buffer::kSlack);  // Over what that copy spoilt.
+      copy_forward(vectors.values.items(), vectors.layout.begin(row) * size, bytes,
+                   out + at * size);
+      std::memcpy(out + at * size + bytes, slack.data(),
+                  Buffer::kSlack);  // Over what that copy spoilt.
     }
   }
-  return result;
+  return result.finish();
 }
 
 Column pad_sparse(const Column& column, const Layout& groups, PaddedShape padded_shape) {
