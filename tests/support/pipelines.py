@@ -514,6 +514,7 @@ TRANSFORMS = {
     "shuffle-exact": [permute, batch(3)],
     "shuffle-exact-composed": [permute_once, split(1), call, take(7), permute],
     "shuffle-streaming": [shuffle(3)],
+    "shuffle-streaming-copying": [shuffle(10**8)],
     "shuffle-streaming-whole": [keep_some, shuffle(100), padded_batch(2)],
     "repeat": [shuffle(2), repeat(2), batch(5)],
     "repeat-nested": [permute, take(3), repeat(2), prefetch, repeat(2)],

@@ -24,6 +24,15 @@ def test_the_streaming_order_is_the_specified_one(buffer_size):
     assert order(fm.Dataset.range(20_000).shuffle(buffer_size, seed=2), 1).tolist() == expected
 
 
+def test_a_buffer_of_many_megabytes_has_that_order_too_and_resumes():
+    rows = fm.Dataset.range(20_000).map(fm.fill([500], fm.element))
+    batches = rows.shuffle(3000, seed=2).batch(1000).map(fm.element[:, -1])
+    iterator = batches.iterator(0)
+    first = [next(iterator) for _ in range(12)]
+    whole = np.concatenate([*first, *batches.iterator(state=iterator.save())])
+    assert whole.tolist() == model.shuffled(range(20_000), 3000, seed=2, epoch=0)
+
+
 @pytest.mark.parametrize("buffer_size", [None, 4])
 def test_all_orders_of_a_small_dataset_are_equally_likely(buffer_size):
     epochs = fm.Dataset.range(4).shuffle(buffer_size, seed=1).repeat(4800).batch(4)

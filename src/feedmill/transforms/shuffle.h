@@ -6,7 +6,8 @@ namespace feedmill {
 
 struct ShuffleOptions {
   /// Without it, the order is a permutation of the whole input, which must be indexable. With it,
-  /// elements mix as in a buffer of that many, and up to twice as many are held.
+  /// elements mix as in a buffer of that many, and up to twice as many are held; four times, if
+  /// that is under 32 MiB.
   std::optional<int64_t> buffer_size = {};
   /// Without it, one is drawn now, and saved states carry it.
   std::optional<int64_t> seed = {};

@@ -36,6 +36,9 @@ class Keys {
     return least_key < 3 * n_ ? 0 : least_key - 2 * n_;
   }
 
+  /// The rows that are held at any time come from a stretch of about this many.
+  int64_t reach() const { return 4 * n_; }
+
   /// A key lies less than 3n, which is 12 buckets, after the complete ones end.
   static constexpr int64_t kOpenBuckets = 14;
 
@@ -48,11 +51,23 @@ class Keys {
   RandomStream random_;
 };
 
-/// The rows of one input block that are emitted together, copied so that they pin no others.
+/// The rows of one input block that are emitted together.
 struct ShufflePiece {
-  int64_t bucket;
-  std::vector<uint64_t> keys;
-  Block block = {};
+  struct Member {
+    uint64_t key;
+    int64_t row;
+  };
+  int64_t bucket = 0;
+  std::vector<Member> members = {};
+  std::shared_ptr<const Block> block = {};
+
+  /// Takes its rows out of `whole`, so that it pins no others.
+  void copy_from(const Block& whole) {
+    std::vector<Range> rows(members.size());
+    for (int64_t i = 0; i < std::ssize(rows); ++i)
+      rows[i] = {0, std::exchange(members[i].row, i), 1};
+    block = std::make_shared<const Block>(join(whole, rows));
+  }
 };
 
 /// Sorts a block's rows into pieces. Rows whose buckets this block completes form a single one.
@@ -66,23 +81,28 @@ struct ScatterTask : Task {
   int64_t run() override {
     Block block = std::exchange(chunk.make, nullptr)();
     const int64_t last_complete = keys.complete_buckets(end()) - 1;
-    std::array<std::vector<Range>, Keys::kOpenBuckets + 1> members;
-    std::array<std::vector<uint64_t>, Keys::kOpenBuckets + 1> member_keys;
+    pieces.resize(Keys::kOpenBuckets + 1);
     for (int64_t row = 0; row < chunk.rows; ++row) {
       const uint64_t key = keys.of(chunk.start.position + row);
       if (keys.bucket_of(key) < first_bucket) continue;  // It was emitted before the restore.
-      const int64_t slot = std::max<int64_t>(keys.bucket_of(key) - last_complete, 0);
-      members[slot].push_back({0, row, 1});
-      member_keys[slot].push_back(key);
+      const int64_t bucket = std::max(keys.bucket_of(key), last_complete);
+      ShufflePiece& piece = pieces[bucket - last_complete];
+      piece.bucket = bucket;
+      piece.members.push_back({key, row});
     }
-    int64_t bytes = 0;
-    for (int64_t slot = 0; slot < std::ssize(members); ++slot) {
-      if (members[slot].empty()) continue;
-      const bool is_whole = std::ssize(members[slot]) == chunk.rows;
-      pieces.push_back({last_complete + slot, std::move(member_keys[slot]),
-                        is_whole ? block : join(block, members[slot])});
-      if (is_whole && trims) pieces.back().block.trim();
-      bytes += pieces.back().block.nbytes();
+    std::erase_if(pieces, [](const ShufflePiece& piece) { return piece.members.empty(); });
+
+    // Pieces that share their block keep all of it until the last goes, which a small buffer can
+    // afford.
+    constexpr int64_t kAffordableBytes = 32 << 20;
+    const int64_t bytes = block.nbytes();
+    if ((pieces.size() == 1 && std::ssize(pieces[0].members) == chunk.rows) ||
+        bytes / chunk.rows < kAffordableBytes / keys.reach()) {
+      if (trims) block.trim();
+      const auto shared = std::make_shared<const Block>(std::move(block));
+      for (ShufflePiece& piece : pieces) piece.block = shared;
+    } else {
+      for (ShufflePiece& piece : pieces) piece.copy_from(block);
     }
     return bytes;
   }
@@ -98,7 +118,7 @@ struct ScatterTask : Task {
 class Round {
  public:
   explicit Round(std::vector<ShufflePiece> pieces) : pieces_(std::move(pieces)) {
-    for (const ShufflePiece& piece : pieces_) rows_ += piece.block.rows;
+    for (const ShufflePiece& piece : pieces_) rows_ += std::ssize(piece.members);
   }
 
   int64_t rows() const { return rows_; }
@@ -110,13 +130,14 @@ class Round {
     // Naming every piece would cost more than the copy when there are few rows.
     const bool all_pieces = std::ssize(pieces_) <= count;
     const int64_t first_source = std::ssize(sources);
-    for (size_t i = 0; all_pieces && i < pieces_.size(); ++i) sources.push_back(&pieces_[i].block);
+    for (size_t i = 0; all_pieces && i < pieces_.size(); ++i)
+      sources.push_back(pieces_[i].block.get());
     ranges.resize(ranges.size() + count);
     Range* out = &*(ranges.end() - count);
     for (int64_t i = 0; i < count; ++i) {
       const Entry& entry = order_[begin + i];
       out[i] = {first_source + (all_pieces ? entry.piece : i), entry.row, 1};
-      if (!all_pieces) sources.push_back(&pieces_[entry.piece].block);
+      if (!all_pieces) sources.push_back(pieces_[entry.piece].block.get());
     }
   }
 
@@ -133,21 +154,19 @@ class Round {
     uint64_t least = ~uint64_t{0};
     uint64_t most = 0;
     for (const ShufflePiece& piece : pieces_) {
-      for (const uint64_t key : piece.keys)
+      for (const auto& [key, row] : piece.members)
         least = std::min(least, key), most = std::max(most, key);
     }
     const auto shift = std::bit_width((most - least) / rows_ / 2);
     std::vector<int64_t> starts(((most - least) >> shift) + 2);
     for (const ShufflePiece& piece : pieces_) {
-      for (const uint64_t key : piece.keys) ++starts[((key - least) >> shift) + 1];
+      for (const auto& [key, row] : piece.members) ++starts[((key - least) >> shift) + 1];
     }
     std::partial_sum(starts.begin(), starts.end(), starts.begin());
     order_.resize(rows_);
     for (int64_t piece = 0; piece < std::ssize(pieces_); ++piece) {
-      const std::vector<uint64_t> keys = std::move(pieces_[piece].keys);
-      for (int64_t row = 0; row < std::ssize(keys); ++row) {
-        order_[starts[(keys[row] - least) >> shift]++] = {keys[row], piece, row};
-      }
+      for (const auto& [key, row] : std::exchange(pieces_[piece].members, {}))
+        order_[starts[(key - least) >> shift]++] = {key, piece, row};
     }
     for (int64_t i = 1; i < rows_; ++i) {
       for (int64_t j = i; j > 0 && order_[j].key < order_[j - 1].key; --j)
