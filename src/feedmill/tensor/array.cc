@@ -23,6 +23,16 @@ constexpr size_t kPrefetchDistance = 12;
   }
 }
 
+/// For ranges of one value each. The loads are independent, so the CPU overlaps them by itself.
+template <class Word>
+void gather_words(std::span<const Array* const> sources, std::span<const Range> ranges,
+                  std::byte* out) {
+  for (const Range& range : ranges) {
+    std::memcpy(out, sources[range.source]->data() + range.begin * sizeof(Word), sizeof(Word));
+    out += sizeof(Word);
+  }
+}
+
 Array join_plain(std::span<const Array* const> sources, std::span<const Range> ranges,
                  int64_t total) {
   Array result = Array::allocate(sources[0]->dtype(), total);
@@ -31,6 +41,11 @@ Array join_plain(std::span<const Array* const> sources, std::span<const Range> r
     return sources[range.source]->data() + range.begin * size;
   };
   std::byte* out = result.mutable_data();
+  if ((size == 4 || size == 8) && total == std::ssize(ranges) &&
+      std::ranges::all_of(ranges, [](const Range& range) { return range.count == 1; })) {
+    (size == 4 ? gather_words<uint32_t> : gather_words<uint64_t>)(sources, ranges, out);
+    return result;
+  }
   for (size_t i = 0; i < ranges.size(); ++i) {
     if (i + kPrefetchDistance < ranges.size()) {
       const Range& ahead = ranges[i + kPrefetchDistance];

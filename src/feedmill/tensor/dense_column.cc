@@ -35,15 +35,19 @@ DenseColumn join(std::span<const DenseColumn* const> sources, std::span<const Ra
     return first.slice(0, rows);
   }
 
-  std::vector<const Layout*> layouts;
-  std::vector<const Array*> arrays;
+  boost::container::small_vector<const Layout*, 16> layouts;
+  boost::container::small_vector<const Array*, 16> arrays;
+  bool rows_are_values = true;
   for (const DenseColumn* source : sources) {
     layouts.push_back(&source->layout);
     arrays.push_back(&source->values);
+    rows_are_values &= source->layout.rank() == 0 && !source->layout.is_repeated();
   }
+  const std::span values(arrays.data(), arrays.size());
+  if (rows_are_values) return DenseColumn::scalars(join(values, ranges));
   std::vector<Range> value_ranges;
-  Layout layout = Layout::join(layouts, ranges, value_ranges);
-  return {std::move(layout), join(arrays, value_ranges)};
+  Layout layout = Layout::join({layouts.data(), layouts.size()}, ranges, value_ranges);
+  return {std::move(layout), join(values, value_ranges)};
 }
 
 }  // namespace feedmill
