@@ -1,10 +1,13 @@
 #include "feedmill/runtime/parallel.h"
 
 #include <atomic>
+#include <chrono>
 #include <exception>
 #include <memory>
 #include <mutex>
+#include <thread>
 #include <utility>
+#include <vector>
 
 #include "feedmill/runtime/float_mode.h"
 #include "feedmill/runtime/host_limits.h"
@@ -17,13 +20,22 @@ thread_local bool may_use_threads = false;
 
 /// The caller takes parts too, and waits only for those under way, so a busy pool delays nothing.
 struct Job {
-  Job(int64_t parts, const std::function<void(int64_t)>& body)
-      : parts(parts), body(body), unfinished(parts), failed_part(parts) {}
+  Job(int64_t parts, int64_t threads, const std::function<void(int64_t)>& body)
+      : parts(parts),
+        threads(threads),
+        body(body),
+        is_taken(parts),
+        unfinished(parts),
+        failed_part(parts) {}
 
-  void work() {
+  void work(int64_t thread) {
     const ParallelScope inside(false);
     const DefaultFloatMode mode;
-    for (int64_t part = 0; (part = next++) < parts;) {
+    // Each thread starts on a stretch of its own, whose data it may have from the last loop.
+    const int64_t start = part_begin(thread, threads, parts);
+    for (int64_t i = 0; i < parts; ++i) {
+      const int64_t part = (start + i) % parts;
+      if (is_taken[part] || is_taken[part].exchange(true)) continue;
       try {
         body(part);
       } catch (...) {
@@ -35,9 +47,18 @@ struct Job {
     }
   }
 
+  /// The parts under way mostly end sooner than a thread that sleeps could be woken.
+  void wait() const {
+    constexpr std::chrono::microseconds kLongestSpin(200);
+    const auto deadline = std::chrono::steady_clock::now() + kLongestSpin;
+    while (unfinished > 0 && std::chrono::steady_clock::now() < deadline) std::this_thread::yield();
+    for (int64_t left = 0; (left = unfinished) > 0;) unfinished.wait(left);
+  }
+
   const int64_t parts;
+  const int64_t threads;
   const std::function<void(int64_t)>& body;  // Alive while a part is unfinished.
-  std::atomic<int64_t> next = 0;
+  std::vector<std::atomic<bool>> is_taken;
   std::atomic<int64_t> unfinished;
   std::mutex mutex;
   int64_t failed_part;
@@ -62,13 +83,13 @@ void for_each_part(int64_t parts, const std::function<void(int64_t)>& body) {
     for (int64_t part = 0; part < parts; ++part) body(part);
     return;
   }
-  const auto job = std::make_shared<Job>(parts, body);
-  const int64_t helpers = std::min<int64_t>(parts, default_thread_count()) - 1;
-  for (int64_t i = 0; i < helpers; ++i) {
-    if (!run_on_pool([job] { job->work(); })) break;
+  const int64_t threads = std::min<int64_t>(parts, default_thread_count());
+  const auto job = std::make_shared<Job>(parts, threads, body);
+  for (int64_t thread = 1; thread < threads; ++thread) {
+    if (!run_on_pool([job, thread] { job->work(thread); })) break;
   }
-  job->work();
-  for (int64_t left = 0; (left = job->unfinished) > 0;) job->unfinished.wait(left);
+  job->work(0);
+  job->wait();
   if (job->error) std::rethrow_exception(std::exchange(job->error, nullptr));
 }
 

@@ -32,7 +32,8 @@ inline int64_t part_begin(int64_t part, int64_t parts, int64_t count) {
   return count / parts * part + std::min(part, count % parts);
 }
 
-/// Calls `body(part)` for each part. Of the exceptions, that of the first part is rethrown.
+/// Calls `body(part)` for each part, in any order. Of the exceptions, that of the first part is
+/// rethrown.
 void for_each_part(int64_t parts, const std::function<void(int64_t part)>& body);
 
 /// Calls `body(begin, end)` on pieces of [0, count), whose work comes to that many `values`. Where
