@@ -1,3 +1,4 @@
+#include <feedmill/runtime/vector_targets.h>
 #include <hwy/targets.h>
 
 #include <cmath>
@@ -70,8 +71,7 @@ TEST(Ops, ExpressionsHaveADepthLimitAndShareTheirNodes) {
 TEST(OpsDeathTest, TheEnvironmentChoosesLesserVectorTargets) {
   GTEST_FLAG_SET(death_test_style, "threadsafe");  // It starts this program anew.
   setenv("FEEDMILL_CPU", "portable", 1);
-  EXPECT_EXIT(_exit((hwy::SupportedTargets() & (HWY_EMU128 - 1)) == 0 ? 0 : 1),
-              testing::ExitedWithCode(0), "");
+  EXPECT_EXIT(_exit(fm::has_vector_target() ? 1 : 0), testing::ExitedWithCode(0), "");
   unsetenv("FEEDMILL_CPU");
 }
 
