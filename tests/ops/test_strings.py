@@ -162,6 +162,17 @@ def test_normalize_is_pythons(form):
     assert fm.strings.normalize(words, form).tolist() == expected
 
 
+@pytest.mark.parametrize("form", ["NFC", "NFD", "NFKC", "NFKD"])
+def test_normalize_finds_all_characters_that_change_or_combine(form):
+    known = [c for c in map(chr, range(0x12000)) if unicodedata.category(c) not in ("Cn", "Cs")]
+    apart = [unicodedata.normalize("NFD", c) for c in known]
+    pool = sorted({*"".join(text for text in apart if len(text) > 1), *"éﬁ각가 a"})
+    mixed = map("".join, np.random.default_rng(0).choice(pool, (20_000, 4)))
+    words = [*known, *apart, *(f"é{text}\u0323" for text in known), *mixed]
+    expected = [unicodedata.normalize(form, word).encode() for word in words]
+    assert fm.strings.normalize(words, form).tolist() == expected
+
+
 def test_bad_bytes_are_replaced_or_dropped_as_python_does():
     for text in unicode_tree(np.random.default_rng(0), 4, 0, bad=True, least=3).flat:
         for errors in ("replace", "ignore"):

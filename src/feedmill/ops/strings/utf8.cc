@@ -2,6 +2,9 @@
 
 #include <utf8proc.h>
 
+#include <array>
+#include <atomic>
+
 #include "feedmill/ops/array/mask.h"
 #include "feedmill/ops/strings/ascii.h"
 #include "feedmill/ops/strings/each_string.h"
@@ -86,6 +89,28 @@ bool append_normalized(std::string_view text, NormalForm form, std::string& out)
   out.append(reinterpret_cast<const char*>(codes.data()),
              utf8proc_reencode(codes.data(), count, options));
   return true;
+}
+
+/// Whether the form leaves the character alone, and nothing before it can combine with it. Beyond
+/// the basic plane, the answer is always no.
+bool is_settled(int32_t code, NormalForm form) {
+  constexpr uint8_t kNo = 1;
+  constexpr uint8_t kYes = 2;
+  static std::array<std::array<std::atomic<uint8_t>, 0x10000>, 4> answers;
+  if (code == kBad || code > 0xFFFF) return false;
+  std::atomic<uint8_t>& answer =
+      answers[(form.composes ? 2 : 0) + (form.is_compatible ? 1 : 0)][code];
+  if (answer == 0) {
+    const utf8proc_category_t category = utf8proc_category(code);
+    const bool is_mark = category >= UTF8PROC_CATEGORY_MN && category <= UTF8PROC_CATEGORY_ME;
+    const bool is_jamo = code >= 0x1100 && code <= 0x11FF;  // They make up Hangul syllables.
+    std::string alone, normal;
+    append_character(code, alone);
+    answer = !is_mark && !is_jamo && append_normalized(alone, form, normal) && normal == alone
+                 ? kYes
+                 : kNo;
+  }
+  return answer == kYes;
 }
 
 std::string& scratch() {
@@ -175,20 +200,28 @@ NormalForm normal_form_named(const std::string& name) {
   return {form.back() == 'c', form[2] == 'k'};
 }
 
-// No ASCII character combines with what comes before it, so only the other stretches go through
-// utf8proc, each with the character before it.
+// Only stretches of unsettled characters go through utf8proc, each with the character before it.
 std::string_view normalized(std::string_view text, NormalForm form) {
-  if (is_ascii(text)) return text;
+  std::string_view rest = text;
+  const auto take_settled = [&] {
+    if ((rest[0] & 0x80) != 0) return is_settled(take_character(rest), form);
+    return rest.remove_prefix(1), true;
+  };
   std::string& result = scratch();
-  const auto is_plain = [](char c) { return (c & 0x80) == 0; };
-  for (const char* done = text.begin(); done != text.end();) {
-    const char* const other = std::find_if_not(done, text.end(), is_plain);
-    const char* const first = other != done && other != text.end() ? other - 1 : other;
-    result.append(done, first);
-    done = std::find_if(other, text.end(), is_plain);
-    if (first != done && !append_normalized({first, done}, form, result)) throw not_utf8(text);
+  const char* done = text.begin();
+  for (const char* previous = done; !rest.empty();) {
+    const char* const start = rest.begin();
+    if (take_settled()) {
+      previous = start;
+      continue;
+    }
+    result.append(done, previous);
+    for (done = rest.begin(); !rest.empty() && !take_settled();) done = rest.begin();
+    if (!append_normalized({std::exchange(previous, done), done}, form, result))
+      throw not_utf8(text);
   }
-  return result;
+  if (done == text.begin()) return text;
+  return result.append(done, text.end());
 }
 
 }  // namespace feedmill
