@@ -13,13 +13,12 @@ namespace {
 
 using Form = ExprNode::Form;
 
-/// Runs an op on constants without making columns of them, if it is written for one element.
+/// Runs an op on constants without making columns of them, if it has a form for that.
 std::optional<Element> try_directly(const ExprNode& node) {
   if (node.form != Form::apply) return std::nullopt;
   const Op& op = *node.op;
-  const auto* kernel = op.definition().kernel.target<PerElement>();
   const auto is_constant = [](const Expr& arg) { return arg.node().form == Form::constant; };
-  if (kernel == nullptr || !std::all_of(node.args.begin(), node.args.end(), is_constant)) {
+  if (!op.definition().on_values || !std::all_of(node.args.begin(), node.args.end(), is_constant)) {
     return std::nullopt;
   }
   return with_context(op.name(), [&] {
@@ -34,7 +33,7 @@ std::optional<Element> try_directly(const ExprNode& node) {
         args.push_back(dtypes.settle(i, node.args[i].node().constant.leaf()));
     }
     op.definition().rule(op, specs_of(args));
-    return kernel->function(op, args);
+    return op.definition().on_values(op, args);
   });
 }
 

@@ -71,6 +71,8 @@ OpDefinition& define_op(std::string_view declaration, std::string_view doc, Rule
                         Kernel kernel) {
   OpDefinition definition{Declaration(declaration), std::string(doc), std::move(rule),
                           std::move(kernel)};
+  if (const auto* each = definition.kernel.target<PerElement>())
+    definition.on_values = each->function;
   const std::string name = definition.declaration.name;
   const auto [place, is_new] = registry().emplace(name, std::move(definition));
   if (!is_new) throw argument_error("the op {} is defined twice", name);

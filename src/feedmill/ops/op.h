@@ -65,6 +65,9 @@ struct OpDefinition {
   /// For an op that is a composition of others, in place of a rule and a kernel. It gets all
   /// operands, None too.
   std::function<Expr(const Op& op, std::span<const Expr> args)> expand = {};
+  /// Takes the kernel's place in a call on values, where columns would cost more than the work. A
+  /// PerElement kernel does so by itself.
+  std::function<Element(const Op& op, Values args)> on_values = {};
   /// Checks the settings once, and may return something derived from them for the kernel.
   std::function<std::shared_ptr<const Opaque>(const Op& op)> prepare = {};
   /// For an op whose result is a tuple: its length.
@@ -73,7 +76,8 @@ struct OpDefinition {
   std::function<Op(const Structure& dict)> for_fields = {};
   bool skips_fields = false;  ///< Its kernel heeds Call::wanted.
   bool reads_files = false;   ///< So it may block, and its result may change.
-                              /// For a random op, which has a setting "seed".
+
+  /// For a random op, which has a setting "seed".
   std::optional<Purpose> draws = {};
   /// What the op does to the Store in its setting "self".
   StoreAccess store_access = StoreAccess::none;

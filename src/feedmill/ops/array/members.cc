@@ -3,6 +3,7 @@
 #include "feedmill/ops/checks.h"
 #include "feedmill/ops/literal.h"
 #include "feedmill/ops/ragged/tree.h"
+#include "feedmill/tensor/partition.h"
 
 namespace feedmill {
 namespace {
@@ -82,6 +83,16 @@ Column inner_column(Column x, int64_t levels) {
   return x;
 }
 
+void check_as_many(int64_t given, int64_t old) {
+  if (given != old) throw data_error("there are {} new values for {} old ones", given, old);
+}
+
+/// Puts the parts that give `old` its structure, all or just the outermost, around those of values.
+template <class Parts>
+void wrap_in_outer_parts(Parts& values, const Parts& old, bool keeps_all) {
+  values.insert(values.begin() + 1, old.begin() + 1, keeps_all ? old.end() : old.begin() + 2);
+}
+
 void define_inner(const std::string& name, bool is_flat, std::string_view what) {
   define_op(
       fmt::format("{}(self)", name), what,
@@ -107,23 +118,26 @@ void define_inner(const std::string& name, bool is_flat, std::string_view what) 
                         levels + args[1].ragged_rank);
   };
   const auto kernel = [=](const Call& call) -> Columns {
-    Column& x = call.args[0];
+    const Column& x = call.args[0];
     Column& values = call.args[1];
-    const int64_t levels = is_flat ? x.ragged_rank() : 1;
-    const Column old = inner_column(x, levels);
-    for (int64_t row = 0; row < call.rows; ++row) {
-      if (values.length(row) == old.length(row)) continue;
-      throw data_error("there are {} new values for {} old ones", values.length(row),
-                       old.length(row));
-    }
-    const auto outer = x.parts.begin() + 1;
-    values.parts.insert(values.parts.begin() + 1, outer,
-                        x.kind == Kind::sparse ? x.parts.end() : outer + levels);
+    const Column old = inner_column(x, is_flat ? x.ragged_rank() : 1);
+    for (int64_t row = 0; row < call.rows; ++row)
+      check_as_many(values.length(row), old.length(row));
+    wrap_in_outer_parts(values.parts, x.parts, is_flat || x.kind == Kind::sparse);
     values.kind = x.kind;
     return std::move(values);
   };
   define_op(fmt::format("with_{}(self, new_values)", name),
-            fmt::format("With as many other `{}`, of any dtype.", name), rule, kernel);
+            fmt::format("With as many other `{}`, of any dtype.", name), rule, kernel)
+      .on_values = [=](const Op&, Values args) -> Element {
+    const Value::Parts& old = args[0].parts();
+    const bool keeps_all = is_flat || args[0].kind() == Kind::sparse || old.size() == 2;
+    Value::Parts parts = args[1].parts();
+    check_as_many(parts.size() > 1 ? row_count(parts[1]) : parts[0].shape()[0],
+                  keeps_all ? old[0].shape()[0] : row_count(old[2]));
+    wrap_in_outer_parts(parts, old, keeps_all);
+    return Value(args[0].kind(), std::move(parts));
+  };
 }
 
 [[gnu::constructor(kDefineOps)]] void define_array_members_ops() {

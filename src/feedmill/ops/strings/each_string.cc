@@ -22,11 +22,15 @@ OpDefinition& define_string_op(std::string_view declaration, std::string_view do
     expect_dtype(args[0], DType::string, op.declaration().operand(0).name);
     return with_dtype(args[0], result_dtype(op));
   };
-  return define_op(declaration, doc, rule, [=](const Call& call) -> Columns {
+  OpDefinition& definition = define_op(declaration, doc, rule, [=](const Call& call) -> Columns {
     Array& values = call.args[0].parts[0].values;
     values = convert(call.op, values);
     return std::move(call.args[0]);
   });
+  definition.on_values = [=](const Op& op, Values args) {
+    return args[0].with_stored(convert(op, args[0].parts()[0].values()));
+  };
+  return definition;
 }
 
 }  // namespace feedmill
