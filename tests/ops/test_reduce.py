@@ -89,3 +89,15 @@ def test_extremes_of_rows_with_nan_and_zeros(dtype, width):
     x[-width:] = np.maximum(x[-width:], 0)
     np.testing.assert_array_equal(fm.math.reduce_max(x, 1), x.max(1))
     np.testing.assert_array_equal(fm.math.reduce_min(x, 1), x.min(1))
+
+
+@pytest.mark.parametrize("name", ["sum", "prod"])
+@pytest.mark.parametrize("width", [8, 11, 20, 255])
+def test_a_row_of_floats_gives_the_same_bits_among_others(name, width):
+    rng = np.random.default_rng(width)
+    x = rng.normal(1, 0.3, (23, width)).astype("float32")
+    if name == "sum":  # These cancel, so that the order shows in spite of float64.
+        x[:, :4] = [1e18, -1e18, 3e12, -3e12]
+        x = rng.permuted(x, axis=1)
+    reduce = getattr(fm.math, f"reduce_{name}")
+    assert reduce(x, 1).tolist() == [reduce(row) for row in x]

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <limits>
+#include <optional>
 
 #include "feedmill/ops/math/kernels.h"
 #include "feedmill/runtime/vector_targets.h"
@@ -55,12 +56,12 @@ struct Reducer {
     for (int64_t i = 0; i < kOverlap; ++i) to[i] = combine(to[i], from[i]);
   }
 
-  /// A minimum or maximum of floats, with no branch on them. Gives 0 where the order of the values
-  /// could matter: if there is a NaN, or if the result is a zero of either sign.
-  static HWY_INLINE T plain_extreme(const T* in, int64_t count) {
+  /// A minimum or maximum of floats, with no branch on them. Gives nothing for fewer than a vector
+  /// holds, and where their order could matter: if there is a NaN, or the result is a signed zero.
+  static HWY_INLINE std::optional<T> unordered_extreme(const T* in, int64_t count) {
     const hn::CappedTag<T, 8> d;
     const auto lanes = static_cast<int64_t>(hn::Lanes(d));
-    if (count < lanes) return 0;
+    if (count < lanes) return std::nullopt;
     auto best = hn::LoadU(d, in + count - lanes);
     auto are_numbers = hn::Eq(best, best);
     for (int64_t i = 0; i + lanes < count; i += lanes) {
@@ -68,14 +69,16 @@ struct Reducer {
       best = R == Reduction::min ? hn::Min(best, x) : hn::Max(best, x);
       are_numbers = hn::And(are_numbers, hn::Eq(x, x));
     }
-    if (!hn::AllTrue(d, are_numbers)) return 0;
-    return hn::GetLane(R == Reduction::min ? hn::MinOfLanes(d, best) : hn::MaxOfLanes(d, best));
+    const T extreme =
+        hn::GetLane(R == Reduction::min ? hn::MinOfLanes(d, best) : hn::MaxOfLanes(d, best));
+    if (!hn::AllTrue(d, are_numbers) || extreme == 0) return std::nullopt;
+    return extreme;
   }
 
   /// The compiler may reorder integers itself. Floats go to a fixed number of lanes.
   static HWY_INLINE Result reduced(const T* in, int64_t count) {
     if constexpr (std::is_floating_point_v<T> && R >= Reduction::min) {
-      if (const T extreme = plain_extreme(in, count); extreme != 0) return extreme;
+      if (const std::optional<T> extreme = unordered_extreme(in, count)) return *extreme;
     }
     Result result = neutral();
     int64_t i = 0;
@@ -115,9 +118,58 @@ struct Reducer {
       out[i] = combine(combine(neutral(), in[2 * i]), in[2 * i + 1]);
   }
 
+  /// `reduced` for four consecutive runs of `count` floats, with the same bits. What that does for
+  /// one value at a time, this does for one of each run. `d` has four doubles.
+  template <class D>
+  static HWY_INLINE void reduce_four(D d, const T* in, int64_t count, double* out) {
+    const int64_t in_lanes = count / 8 * 8;
+    const auto a = in_four_lanes(d, in, in_lanes);
+    const auto b = in_four_lanes(d, in + count, in_lanes);
+    const auto c = in_four_lanes(d, in + 2 * count, in_lanes);
+    const auto e = in_four_lanes(d, in + 3 * count, in_lanes);
+    const auto ac = joined(hn::ConcatLowerLower(d, c, a), hn::ConcatUpperUpper(d, c, a));
+    const auto be = joined(hn::ConcatLowerLower(d, e, b), hn::ConcatUpperUpper(d, e, b));
+    auto result = joined(hn::InterleaveLower(d, ac, be), hn::InterleaveUpper(d, ac, be));
+    for (int64_t i = in_lanes; i < count; ++i) {
+      const std::array<T, 4> one_each = {in[i], in[count + i], in[2 * count + i],
+                                         in[3 * count + i]};
+      result = joined(result, widened(d, one_each.data()));
+    }
+    hn::StoreU(result, d, out);
+  }
+
+  template <class D>
+  static HWY_INLINE hn::Vec<D> in_four_lanes(D d, const T* in, int64_t count) {
+    auto low = hn::Set(d, neutral());
+    auto high = low;
+    for (int64_t i = 0; i < count; i += 8) {
+      __builtin_prefetch(in + i + 512);
+      low = joined(low, widened(d, in + i));
+      high = joined(high, widened(d, in + i + 4));
+    }
+    return joined(low, high);
+  }
+
+  template <class D>
+  static HWY_INLINE hn::Vec<D> widened(D d, const float* in) {
+    return hn::PromoteTo(d, hn::LoadU(hn::Rebind<float, D>(), in));
+  }
+
+  template <class V>
+  static HWY_INLINE V joined(V a, V b) {
+    return R == Reduction::sum ? hn::Add(a, b) : hn::Mul(a, b);
+  }
+
   static void collapse(const void* in, const Axis& runs, int64_t begin, int64_t end, void* out) {
     if constexpr (!kIsComplex<T>) {
       if (runs.size() == 2) return collapse_pairs(in, begin, end, out);
+    }
+    if constexpr (std::is_same_v<T, float> && R <= Reduction::prod && HWY_MAX_BYTES >= 32) {
+      for (const int64_t size = runs.size(); size >= 8 && size < 256 && begin + 4 <= end;
+           begin += 4) {
+        reduce_four(hn::CappedTag<double, 4>(), static_cast<const T*>(in) + begin * size, size,
+                    static_cast<double*>(out) + begin);
+      }
     }
     for (int64_t run = begin; run < end; ++run) {
       static_cast<Result*>(out)[run] =
@@ -148,10 +200,26 @@ struct Reducer {
     }
   }
 
+  static void scatter(const void* input, int64_t count, Places places, void* output) {
+    const auto* in = static_cast<const T*>(input);
+    auto* out = static_cast<Result*>(output);
+    HWY_UNROLL(4)
+    for (int64_t i = 0; i < count; ++i) {
+      Result& own = out[places.first[i * places.step] - places.base];
+      own = combine(own, in[i]);
+    }
+  }
+
   template <class From>
   static HWY_NOINLINE void fold_wide(const From* HWY_RESTRICT in, int64_t rows, int64_t stride,
                                      int64_t width, Result* HWY_RESTRICT out) {
-    for (int64_t row = 0; row < rows; ++row, in += stride) {
+    for (; rows >= 4; rows -= 4, in += 4 * stride) {  // Spares three loads and stores of a result.
+      for (int64_t i = 0; i < width; ++i) {
+        const Result half = combine(combine(out[i], in[i]), in[stride + i]);
+        out[i] = combine(combine(half, in[2 * stride + i]), in[3 * stride + i]);
+      }
+    }
+    for (; rows > 0; --rows, in += stride) {
       for (int64_t i = 0; i < width; ++i) out[i] = combine(out[i], in[i]);
     }
   }
@@ -201,7 +269,9 @@ struct Reducer {
     fold_wide(in, rows, stride, width, out);
   }
 
-  static ReduceLoops loops() { return {dtype_of<Result>(), clear, collapse, fold, fold_rows}; }
+  static ReduceLoops loops() {
+    return {dtype_of<Result>(), clear, collapse, fold, scatter, fold_rows};
+  }
 };
 
 ReduceLoops find_reduce(Reduction reduction, DType dtype) {
@@ -223,6 +293,7 @@ HWY_AFTER_NAMESPACE();
 namespace feedmill {
 
 HWY_EXPORT(find_reduce);
+
 ReduceLoops reduce_loops(Reduction reduction, DType dtype) {
   return HWY_DYNAMIC_DISPATCH(find_reduce)(reduction, dtype);
 }

@@ -6,6 +6,13 @@ namespace feedmill {
 
 enum class Reduction : uint8_t { sum, prod, min, max };
 
+/// Where values go: value `i` to `first[i * step] - base`.
+struct Places {
+  const int64_t* first;
+  int64_t step = 1;
+  int64_t base = 0;
+};
+
 /// The loops of one reduction for one dtype. They work on the runs from `begin` up to `end`, in an
 /// order that does not depend on the CPU. NaN wins in a minimum or maximum.
 struct ReduceLoops {
@@ -19,6 +26,8 @@ struct ReduceLoops {
   /// negative.
   void (*fold)(const void* in, const Axis& runs, int64_t begin, int64_t end, const int64_t* places,
                void* out) = nullptr;
+  /// Combines each value with the output at its place.
+  void (*scatter)(const void* in, int64_t count, Places places, void* out) = nullptr;
   /// Reduces each of the first `width` columns of a matrix whose rows are `stride` values apart.
   void (*fold_rows)(const void* in, int64_t rows, int64_t stride, int64_t width,
                     void* out) = nullptr;
