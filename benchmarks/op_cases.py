@@ -45,6 +45,8 @@ class Case:
     """The peer, where TensorFlow has no such op."""
     unfit: tuple[Form, ...] = ()
     """The forms of its group that the op does not take, or that make no difference to it."""
+    is_lazy: bool = False
+    """Feedmill's call gives an expression, which is then evaluated."""
 
 
 @dataclass
@@ -155,20 +157,10 @@ ARRAY = {
 
 RANDOM = {
     "random.uniform": Case(
-        NUMBERS,
-        lambda m, i: m.evaluate(m.random.uniform([i.size], 0, 9, i.dtype)),
-        lambda m, i: m.random.uniform([i.size], 0, 9, i.dtype),
+        NUMBERS, lambda m, i: m.random.uniform([i.size], 0, 9, i.dtype), is_lazy=True
     ),
-    "random.normal": Case(
-        FLOATS,
-        lambda m, i: m.evaluate(m.random.normal([i.size])),
-        lambda m, i: m.random.normal([i.size]),
-    ),
-    "random.shuffle": Case(
-        ALL,
-        lambda m, i: m.evaluate(m.random.shuffle(i.flat)),
-        lambda m, i: m.random.shuffle(i.flat),
-    ),
+    "random.normal": Case(FLOATS, lambda m, i: m.random.normal([i.size]), is_lazy=True),
+    "random.shuffle": Case(ALL, lambda m, i: m.random.shuffle(i.flat), is_lazy=True),
 }
 
 
@@ -311,11 +303,13 @@ SPARSE = {
     ),
     "sparse.cross": Case(
         INTEGERS + STRINGS,
+        lambda m, i: m.sparse.cross([i.a, i.column]),
         lambda m, i: m.sparse.cross([i.a, m.constant(i.column)]),
         unfit=(RANK_4,),
     ),
     "sparse.cross_hashed": Case(
         INTEGERS + STRINGS,
+        lambda m, i: m.sparse.cross_hashed([i.a, i.column], 1000),
         lambda m, i: m.sparse.cross_hashed([i.a, m.constant(i.column)], 1000),
         unfit=(RANK_4,),
     ),

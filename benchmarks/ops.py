@@ -60,7 +60,10 @@ def tensorflows(case: Case, inputs: Inputs) -> object:
 
 
 def time_in_python(case: Case, ours: Inputs, theirs: Inputs) -> tuple[dict[str, float], float]:
-    seconds = best_seconds(lambda inputs: case.call(fm, inputs), ours)
+    if case.is_lazy:
+        seconds = best_seconds(lambda inputs: fm.evaluate(case.call(fm, inputs)), ours)
+    else:
+        seconds = best_seconds(lambda inputs: case.call(fm, inputs), ours)
     if case.python:
         return {"Python": best_seconds(case.python, ours)}, seconds
     peers = {"TensorFlow": best_seconds(lambda inputs: tensorflows(case, inputs), theirs)}
@@ -76,7 +79,11 @@ class Fields:
         self._inputs, self._folder = inputs, folder
 
     def __getattr__(self, name: str) -> object:
-        value = getattr(self._inputs, name)
+        return self._field(name, getattr(self._inputs, name))
+
+    def _field(self, name: str, value: object) -> object:
+        if isinstance(value, list):
+            return [self._field(f"{name} {i}", item) for i, item in enumerate(value)]
         if not isinstance(value, np.ndarray | fm.SparseTensor | fm.RaggedTensor):
             return value
         if not (self._folder / name).exists():
@@ -92,7 +99,8 @@ def time_in_cpp(cases: dict[str, Case], inputs: Inputs, program: Path) -> dict[s
         fields.mkdir()
         for name, case in cases.items():
             with contextlib.suppress(TypeError, ValueError, AttributeError):
-                if isinstance(call := case.call(fm, Fields(inputs, fields)), fm.Expr):
+                call = case.call(fm, Fields(inputs, fields))
+                if isinstance(call[0] if isinstance(call, tuple) else call, fm.Expr):
                     fm.io.save_expression(call, calls / name)
         names = [path.name for path in calls.iterdir()]
         return cpp_seconds(program, names, SECONDS / 2, folder) if names else {}
