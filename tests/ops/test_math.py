@@ -221,3 +221,25 @@ def test_a_chain_of_scalings_has_numpys_bits(dtype, size):
     assert result.tobytes() == chain(x.astype("float32"), np.square).tobytes()
     result = fm.evaluate(fm.cast(fm.element, "float32") / 255 - 0.5, x)
     assert result.tobytes() == (x.astype("float32") / 255 - 0.5).tobytes()
+
+
+@pytest.mark.parametrize("name", ["exp", "tanh", "cosh", "sigmoid"])
+def test_float32_exponentials_are_within_a_few_last_places(name):
+    rng = np.random.default_rng(0)
+    x = np.float32([rng.uniform(-87, 87, 10**5), rng.normal(size=10**5) ** 5 % 80])
+    expected = (PLAIN_MODELS.get(name) or getattr(np, name))(x.astype("f8")).astype("f4")
+    np.testing.assert_array_max_ulp(getattr(fm.math, name)(x), expected, 4)
+
+
+@pytest.mark.parametrize("dtype", ["int8", "float16", "float32", "complex128"])
+@pytest.mark.parametrize("shape", [(9000, 3, 2), (7, 30, 700), (3, 2, 50_000)])
+def test_large_values_meet_their_rows_and_columns(dtype, shape):
+    rng = np.random.default_rng(0)
+    whole = rng.integers(50, size=shape).astype(dtype)
+    for kept in itertools.product([False, True], repeat=3):
+        part = rng.integers(50, size=np.where(kept, shape, 1)).astype(dtype)
+        assert np.array_equal(fm.math.subtract(whole, part), whole - part)
+        assert np.array_equal(fm.math.subtract(part[0], whole), part[0] - whole)
+        rows = fm.Dataset.from_tensor_slices((whole, part.repeat(len(whole) // len(part), 0)))
+        differences = rows.map(fm.element[0] - fm.element[1] - part[0]).batch(len(whole))
+        assert np.array_equal(differences.peek(), whole - part - part[0])

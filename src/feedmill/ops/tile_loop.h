@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <functional>
 #include <span>
 
@@ -9,6 +10,10 @@ namespace feedmill {
 
 /// A chain of element-wise ops runs on this many values at a time, which then stay in the cache.
 inline constexpr int64_t kTileValues = 1024;
+
+/// Room for that many of any plain dtype.
+struct alignas(64) TileScratch : std::array<std::byte, kTileValues * item_size(DType::complex128)> {
+};
 
 /// One element-wise pass over at most kTileValues values of a plain dtype. `out` may be `in` if the
 /// two dtypes have one size.

@@ -44,35 +44,36 @@ void order_by_counting(const T* in, int32_t count, Bits flip, int32_t* out) {
 }
 
 /// Sorts keys with a value's rank in the high half and its place in the low one.
+template <class T, class Bits>
+void order_by_sorting(const T* in, int32_t count, Bits flip, int32_t* out) {
+  using Key = std::conditional_t<sizeof(T) == 4, uint64_t, __uint128_t>;
+  constexpr int kHalf = 8 * sizeof(T);
+  const Buffer memory = Buffer::allocate(count, sizeof(Key));
+  const std::span keys(memory.data<Key>(), count);
+  for (size_t i = 0; i < keys.size(); ++i) keys[i] = (Key{rank_of(in[i]) ^ flip} << kHalf) | i;
+  sort_keys(keys, kHalf, [out](int64_t first, std::span<const Key> sorted) {
+    for (const Key key : sorted) out[first++] = static_cast<int32_t>(key);
+  });
+}
+
 template <class T>
 Array order_of_runs(const Array& given, const Axis& runs, bool descending) {
-  using Key = std::conditional_t<sizeof(T) == 4, uint64_t, __uint128_t>;
   using Bits = decltype(rank_of(T{}));
   const Array values = cast_values(given, dtype_of<T>());
   const Bits flip = descending ? ~Bits{} : 0;
   Array order = Array::allocate(DType::int32, values.size());
+  const auto order_run = [&](int64_t run) {
+    if (!std::in_range<int32_t>(runs.count(run)))
+      throw data_error("{} places are out of range for int32", runs.count(run));
+    const auto count = static_cast<int32_t>(runs.count(run));
+    const T* in = values.data<T>() + runs.begin(run);
+    int32_t* out = order.mutable_data<int32_t>() + runs.begin(run);
+    count <= kShortRun ? order_by_counting(in, count, flip, out)
+                       : order_by_sorting(in, count, flip, out);
+  };
   parallel_for(values.size() == 0 ? 0 : runs.parents(), 8 * values.size(),
                [&](int64_t begin, int64_t end) {
-                 int64_t longest = 0;
-                 for (int64_t run = begin; run < end; ++run)
-                   longest = std::max(longest, runs.count(run));
-                 if (!std::in_range<int32_t>(longest))
-                   throw data_error("{} places are out of range for int32", longest);
-                 const Buffer memory = Buffer::allocate(longest, sizeof(Key));
-                 for (int64_t run = begin; run < end; ++run) {
-                   const std::span keys(memory.data<Key>(), runs.count(run));
-                   const T* in = values.data<T>() + runs.begin(run);
-                   int32_t* out = order.mutable_data<int32_t>() + runs.begin(run);
-                   if (runs.count(run) <= kShortRun) {
-                     order_by_counting(in, static_cast<int32_t>(runs.count(run)), flip, out);
-                     continue;
-                   }
-                   for (size_t i = 0; i < keys.size(); ++i)
-                     keys[i] = (Key{rank_of(in[i]) ^ flip} << (8 * sizeof(T))) | i;
-                   sort_keys(keys);
-
-                   for (const Key key : keys) *out++ = static_cast<int32_t>(key);
-                 }
+                 for (int64_t run = begin; run < end; ++run) order_run(run);
                });
   return order;
 }

@@ -20,14 +20,20 @@ ElementSpec tile_rule(const Op& op, Specs args) {
   return result;
 }
 
-/// Whether every row of `numbers` has `neutral` at the `count` places from `first` on.
+void check_count(const DenseColumn& numbers, int64_t size, std::string_view name) {
+  for (int64_t row = 0; row < (numbers.layout.is_repeated() ? 1 : numbers.rows()); ++row) {
+    if (numbers.layout.count(row) != size)
+      throw data_error("{} must hold {} numbers, not {}", name, size, numbers.layout.count(row));
+  }
+}
+
+/// Whether every row of `numbers` has `neutral` at the `count` places from `first` on. Throws
+/// unless each has `size` numbers, and if one of those places is negative.
 bool is_neutral(const DenseColumn& numbers, int64_t first, int64_t count, int64_t neutral,
                 int64_t size, std::string_view name) {
+  check_count(numbers, size, name);
   bool all = true;
   for (int64_t row = 0; row < (numbers.layout.is_repeated() ? 1 : numbers.rows()); ++row) {
-    if (numbers.layout.count(row) != size) {
-      throw data_error("{} must hold {} numbers, not {}", name, size, numbers.layout.count(row));
-    }
     for (const int64_t number : numbers.integers(row).subspan(first, count)) {
       if (number < 0) expect_at_least(number, 0, fmt::format("each of {}", name));
       all &= number == neutral;
@@ -77,7 +83,7 @@ Tree roll(const Call& call) {
   Tree tree = tree_of(call.args[0]);
   const DenseColumn shifts = *call.integers("shift");
   const auto& axes = call.op.get<Shape>("axis");
-  is_neutral(shifts, 0, 0, 0, axes.rank(), "shift");
+  check_count(shifts, axes.rank(), "shift");
   for (int64_t i = 0; i < axes.rank(); ++i) {
     const int64_t axis = normalize_axis(axes[i], tree.rank());
     const Axis& own = tree.axes[axis];

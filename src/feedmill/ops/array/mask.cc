@@ -6,9 +6,10 @@ namespace feedmill {
 
 Mask::Mask(Array bools) : bools_(std::move(bools)) {
   const int64_t size = bools_.size();
-  blocks_ = Axis::ragged(divide_rounding_up(size, kBlock), [&](int64_t block) {
+  const Array counts = tabulate(divide_rounding_up(size, kBlock), size / 4, [&](int64_t block) {
     return count(block * kBlock, std::min(size, (block + 1) * kBlock));
   });
+  blocks_ = Axis::ragged(counts.size(), [&](int64_t block) { return integers_of(counts)[block]; });
 }
 
 int64_t Mask::count(int64_t begin, int64_t end) const {

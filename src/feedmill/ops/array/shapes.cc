@@ -69,6 +69,12 @@ Shape permutation_of(const Op& op, int64_t rank) {
   return perm;
 }
 
+Shape first_axes(int64_t count) {
+  Shape axes;
+  while (axes.rank() < count) axes.push_back(axes.rank());
+  return axes;
+}
+
 Shape permuted(const Shape& shape, const Shape& permutation) {
   Shape result;
   for (const int64_t axis : permutation) result.push_back(shape[axis]);

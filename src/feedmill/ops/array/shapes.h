@@ -8,6 +8,8 @@
 
 namespace feedmill {
 
+struct Frame;
+
 /// The shape that an operand holds, as far as it is known before the data is.
 std::optional<Shape> shape_operand(const Op& op, const Spec& operand, std::string_view name);
 
@@ -15,11 +17,13 @@ std::optional<Shape> shape_operand(const Op& op, const Spec& operand, std::strin
 int64_t size_operand(const Op& op, const Spec& operand, std::string_view name);
 
 /// The dense frame whose shape in each row is that row of `shapes`.
-struct Frame;
 Frame frame_of_shapes(const DenseColumn& shapes);
 
 /// `wanted`, with its -1 worked out so that it has as many places as `old`.
 Shape resolved_shape(const Shape& old, const Shape& wanted);
+
+/// 0, 1, and so on.
+Shape first_axes(int64_t count);
 
 /// The op's setting "perm" with no axis negative, or else the axes in reverse.
 Shape permutation_of(const Op& op, int64_t rank);

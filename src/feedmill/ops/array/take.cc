@@ -1,5 +1,7 @@
 #include "feedmill/ops/array/take.h"
 
+#include <cstring>
+
 #include "feedmill/ops/array/block_copy.h"
 
 namespace feedmill {
@@ -116,6 +118,14 @@ Tree take_nodes(Frame frame, const Nodes& nodes, Dims places) {
                      for (const int64_t place : places.subspan(begin, end - begin))
                        picker.add(0, place);
                    });
+}
+
+Array zeros(DType dtype, int64_t count) {
+  Array result = Array::allocate(dtype, count);
+  parallel_for(result.nbytes(), count, [&](int64_t begin, int64_t end) {
+    std::memset(result.mutable_data() + begin, 0, end - begin);
+  });
+  return result;
 }
 
 void put(const Array& values, Dims places, Array& out) {

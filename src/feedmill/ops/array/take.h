@@ -17,6 +17,9 @@ Array take_windows(const Array& values, Dims places, int64_t width);
 /// The nodes at the places, none of which is kNowhere, in place of the leaves of `frame`.
 Tree take_nodes(Frame frame, const Nodes& nodes, Dims places);
 
+/// That many zeros of a plain dtype.
+Array zeros(DType dtype, int64_t count);
+
 /// Writes plain values to as many different places of `out`.
 void put(const Array& values, Dims places, Array& out);
 

@@ -7,7 +7,8 @@
 #include "feedmill/ops/checks.h"
 #include "feedmill/ops/literal.h"
 #include "feedmill/ops/math/cast.h"
-#include "feedmill/ops/math/flat.h"
+#include "feedmill/ops/math/fold.h"
+#include "feedmill/ops/math/kernels.h"
 #include "feedmill/ops/ragged/overlay.h"
 #include "feedmill/ops/ragged/rearrange.h"
 

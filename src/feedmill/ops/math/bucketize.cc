@@ -2,7 +2,7 @@
 
 #include "feedmill/ops/checks.h"
 #include "feedmill/ops/math/cast.h"
-#include "feedmill/ops/math/flat.h"
+#include "feedmill/ops/math/kernels.h"
 #include "feedmill/ops/ragged/tree.h"
 #include "feedmill/runtime/parallel.h"
 

@@ -4,9 +4,11 @@
 #include "feedmill/ops/checks.h"
 #include "feedmill/ops/expr.h"
 #include "feedmill/ops/math/cast.h"
-#include "feedmill/ops/math/flat.h"
+#include "feedmill/ops/math/combine.h"
+#include "feedmill/ops/math/kernels.h"
+#include "feedmill/ops/math/stretched_tiles.h"
 #include "feedmill/ops/ragged/broadcast.h"
-#include "feedmill/ops/sparse/entries.h"
+#include "feedmill/ops/sparse/broadcast.h"
 
 namespace feedmill {
 namespace {
@@ -45,13 +47,19 @@ void define_unary(std::string_view name, Function function, std::string_view doc
       throw unsupported(args[0]);
     return with_dtype(args[0], result_of(args[0].dtype));
   };
-  define_op(fmt::format("math.{}(x)", name), doc, rule).tile_loops =
-      [=](const Op&, DType dtype, std::span<const Array* const>) {
-        if (changes_nothing(function, dtype)) return TileLoops();
-        const TypedLoop loop = unary_loop(function, working_dtype(dtype));
-        return between_casts(dtype, working_dtype(dtype), {loop.result, loop.run},
-                             result_of(dtype));
-      };
+  const auto loops_for = [=](DType dtype) {
+    if (changes_nothing(function, dtype)) return TileLoops();
+    const TypedLoop loop = unary_loop(function, working_dtype(dtype));
+    return between_casts(dtype, working_dtype(dtype), {loop.result, loop.run}, result_of(dtype));
+  };
+  OpDefinition& definition = define_op(fmt::format("math.{}(x)", name), doc, rule);
+  definition.tile_loops = [=](const Op&, DType dtype, std::span<const Array* const>) {
+    return loops_for(dtype);
+  };
+  definition.on_values = [=](const Op&, Values args) {
+    return args[0].with_stored(
+        run_tile_loops(args[0].parts()[0].values(), loops_for(args[0].dtype())));
+  };
 }
 
 bool compares_strings(Binary function, DType dtype) {
@@ -95,9 +103,15 @@ TileLoops loops_with_scalar(Binary function, DType dtype, const Array& scalar,
                        result_dtype(function, dtype));
 }
 
+TileCombiner combiner_for(Binary function, DType operands) {
+  return {function, operands,
+          is_comparison(function) ? operands : result_dtype(function, operands)};
+}
+
 Array combine_stored(Binary function, Array a, Array b) {
-  const DType dtype = is_comparison(function) ? a.dtype() : result_dtype(function, a.dtype());
-  return combine_values(function, std::move(a), std::move(b), dtype);
+  if (a.dtype() == DType::string) return combine_values(function, std::move(a), std::move(b));
+  const TileCombiner combiner = combiner_for(function, a.dtype());
+  return combine_tiles(combiner, std::move(a), std::move(b));
 }
 
 bool have_one_shape(const Column& a, const Column& b) {
@@ -110,11 +124,12 @@ bool have_one_shape(const Column& a, const Column& b) {
 Column combine_with_sparse(Binary function, const Column& a, const Column& b) {
   const Column& sparse = a.kind == Kind::sparse ? a : b;
   const DenseColumn& dense = (a.kind == Kind::sparse ? b : a).stored();
+  if (is_plain(sparse.dtype())) {
+    return combine_with_dense(combiner_for(function, sparse.dtype()), sparse, dense,
+                              /*dense_is_first=*/&sparse == &b);
+  }
   DenseColumn stored = sparse.stored().unrepeated();
-  Array other = take(dense.values, integers_of(places_in(dense.layout, sparse)));
-  stored.values = a.kind == Kind::sparse
-                      ? combine_stored(function, stored.values, std::move(other))
-                      : combine_stored(function, std::move(other), stored.values);
+  stored.values = combine_values(function, stored.values, filled(frame_of(stored), dense).values);
   return sparse.with_stored(std::move(stored));
 }
 
@@ -124,6 +139,15 @@ Column combine(Binary function, Column a, Column b, const Spec& result) {
     Array& values = a.parts[0].values;
     values = combine_stored(function, std::move(values), std::move(b.parts[0].values));
     return a;
+  }
+  for (const bool is_first : {false, true}) {
+    Column& whole = is_first ? b : a;
+    if (const std::optional<TileSource> other = stretched_tiles(is_first ? a : b, whole)) {
+      Array& values = whole.parts[0].values;
+      const TileCombiner combiner = combiner_for(function, values.dtype());
+      values = combine_tiles(combiner, std::move(values), *other, is_first);
+      return std::move(whole);
+    }
   }
   if (a.dtype() == DType::string && b.rank() == 0 && b.is_repeated()) {
     Array& values = a.parts[0].values;

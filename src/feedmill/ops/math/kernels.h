@@ -75,6 +75,11 @@ enum class Binary : uint8_t {
   less_equal,
 };
 
+constexpr bool is_comparison(Binary function) { return function >= Binary::equal; }
+
+/// The 16-bit floats compute as float32.
+constexpr DType working_dtype(DType dtype) { return is_half(dtype) ? DType::float32 : dtype; }
+
 struct TypedLoop {
   UnaryLoop run = nullptr;
   DType result = DType::boolean;

@@ -8,7 +8,9 @@
 #include "feedmill/ops/array/take.h"
 #include "feedmill/ops/checks.h"
 #include "feedmill/ops/math/cast.h"
-#include "feedmill/ops/math/flat.h"
+#include "feedmill/ops/math/combine.h"
+#include "feedmill/ops/math/fold.h"
+#include "feedmill/ops/math/kernels.h"
 #include "feedmill/ops/ragged/overlay.h"
 #include "feedmill/ops/ragged/rearrange.h"
 

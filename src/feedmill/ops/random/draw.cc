@@ -6,7 +6,7 @@
 #include "feedmill/ops/array/take.h"
 #include "feedmill/ops/checks.h"
 #include "feedmill/ops/math/cast.h"
-#include "feedmill/ops/math/flat.h"
+#include "feedmill/ops/math/kernels.h"
 #include "feedmill/ops/ragged/broadcast.h"
 #include "feedmill/ops/random/permutation.h"
 

@@ -1,11 +1,13 @@
 #include <cmath>
 
 #include "feedmill/ops/array/mask.h"
-#include "feedmill/ops/array/take.h"
+#include "feedmill/ops/array/tabulate.h"
 #include "feedmill/ops/checks.h"
 #include "feedmill/ops/math/cast.h"
-#include "feedmill/ops/math/flat.h"
+#include "feedmill/ops/math/kernels.h"
 #include "feedmill/ops/op.h"
+#include "feedmill/ops/sparse/broadcast.h"
+#include "feedmill/ops/sparse/dense_form.h"
 #include "feedmill/ops/sparse/entries.h"
 #include "feedmill/ops/sparse/merge.h"
 #include "feedmill/ops/sparse/order.h"
@@ -37,8 +39,7 @@ SparseTensor combine_sparse(Binary function, Values args, double threshold = 0) 
   const SparseTensor a = canonical(args[0].sparse());
   const SparseTensor b = canonical(args[1].sparse());
   const Merge merge(entries_of(a.indices()), entries_of(b.indices()));
-  Array values = combine_values(function, merge.values_of(0, a.values().values()),
-                                merge.values_of(1, b.values().values()));
+  Array values = merge.combined(function, a.values().values(), b.values().values());
   if (!(threshold > 0)) return sparse_of(merge.indices(), std::move(values), shape);
   // TensorFlow compares in the values' own precision.
   const DType precision = a.dtype() == DType::complex64 ? DType::float32
@@ -47,26 +48,23 @@ SparseTensor combine_sparse(Binary function, Values args, double threshold = 0) 
   const double bound =
       *cast_values(cast_values(Tensor::scalar(threshold).values(), precision), DType::float64)
            .data<double>();
+  const Array trues =
+      tabulate(std::max(a.entry_count(), b.entry_count()), [](int64_t) { return true; });
+  const Array is_shared = merge.combined(Binary::logical_and, trues, trues);
   const Mask kept((is_complex(a.dtype()) ? is_kept<std::complex<double>>
-                                         : is_kept<double>)(values, merge.is_shared(), bound));
+                                         : is_kept<double>)(values, is_shared, bound));
   return sparse_of(kept.apply(merge.indices(), shape.rank()), kept.apply(values), shape);
 }
 
-Tensor add_to_dense(const SparseTensor& sparse, const Tensor& dense) {
-  check_no_repeats(sparse);
-  const Entries entries = entries_of(sparse.indices());
-  const Shape strides = strides_of(dense.shape());
-  Array result = copy_of(dense.values());
-  parallel_for(entries.count, [&](int64_t begin, int64_t end) {
-    std::array<int64_t, 2048> memory;  // So few at a time that their places stay in the cache.
-    for (; begin < end; begin += std::ssize(memory)) {
-      const Dims places(memory.data(), std::min(end - begin, std::ssize(memory)));
-      write_offsets(entries.slice(begin, begin + std::ssize(places)), strides, 0, memory.data());
-      put(combine_values(Binary::add, take(result, places),
-                         sparse.values().values().slice(begin, std::ssize(places))),
-          places, result);
-    }
-  });
+Tensor add_to_dense(const SparseTensor& given, const Tensor& dense) {
+  const SparseTensor sparse = canonical(given);
+  // A positive zero would change a negative one.
+  const Array neutral =
+      cast_values(Tensor::scalar(std::complex(-0.0, -0.0)).values(), dense.dtype());
+  Array result = Array::allocate(dense.dtype(), dense.size());
+  DenseForm{entries_of(sparse.indices()), sparse.values().values().data(), neutral.data(),
+            dense.dtype(), dense.shape()}
+      .write(result.mutable_data(), dense.values().data());
   return {std::move(result), dense.shape()};
 }
 
@@ -108,12 +106,9 @@ void define_cwise(std::string_view name, Binary function, std::string_view doc) 
   };
   define_op(fmt::format("sparse.{}(sp_t: T, dense_t: T)", name), doc, rule,
             [=](const Call& call) -> Columns {
-              const DenseColumn& dense = call.args[1].stored();
-              DenseColumn stored = call.args[0].stored().unrepeated();
-              stored.values = combine_values(
-                  function, stored.values,
-                  take(dense.values, integers_of(places_in(dense.layout, call.args[0]))));
-              return call.args[0].with_stored(std::move(stored));
+              const DType dtype = call.args[0].dtype();
+              return combine_with_dense({function, dtype, dtype}, call.args[0],
+                                        call.args[1].stored(), /*dense_is_first=*/false);
             });
 }
 

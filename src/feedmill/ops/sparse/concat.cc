@@ -2,9 +2,8 @@
 
 #include "feedmill/ops/array/shapes.h"
 #include "feedmill/ops/checks.h"
-#include "feedmill/ops/ragged/rearrange.h"
+#include "feedmill/ops/sparse/merge.h"
 #include "feedmill/ops/sparse/order.h"
-#include "feedmill/runtime/parallel.h"
 
 namespace feedmill {
 namespace {
@@ -33,17 +32,14 @@ ElementSpec sparse_concat_rule(const Op& op, Specs args) {
   return Spec::sparse(args[0].dtype, shape);
 }
 
-/// An input in row-major order, cut into runs that share their index outside the axis.
+/// A canonical input's entries, cut into runs that share their index outside the axis.
 struct ConcatInput {
-  SparseTensor tensor;
   Axis runs;
-  Entries outer;  // That index of each run, at the start of the stored one.
+  Entries outer;  // That index of each run.
   Array memory;
-  int64_t shift;
   int64_t next = 0;
 
-  ConcatInput(const SparseTensor& given, int64_t axis, int64_t shift)
-      : tensor(canonical(given)), shift(shift) {
+  ConcatInput(const SparseTensor& tensor, int64_t axis) {
     const Entries entries = entries_of(tensor.indices());
     if (axis == 1) {
       runs = order_of(tensor).runs->entries;
@@ -80,42 +76,35 @@ std::span<const Range> interleave(std::span<ConcatInput> inputs, Range* ranges) 
   }
 }
 
+/// Short runs cost a mispredicted branch each, and a merge has none.
+SparseTensor concat_by_merging(const SparseTensor& first, const ShiftedTensor& second,
+                               const Shape& shape) {
+  const Entries given = entries_of(second.tensor.indices());
+  const Array shifted = shifted_indices(given, second.shift);
+  const Merge merge(entries_of(first.indices()),
+                    {shifted.data<int64_t>(), given.count, given.rank});
+  return sparse_of(merge.indices(),
+                   merge.either(first.values().values(), second.tensor.values().values()), shape);
+}
+
 Element concat_sparse(const Op& op, Values args) {
+  constexpr int64_t kShortRun = 8;
   const Shape shape = *sparse_concat_rule(op, specs_of(args)).leaf().shape;
   const int64_t axis = axis_of(op, shape.rank());
+  std::vector<ShiftedTensor> sources;
   std::vector<ConcatInput> inputs;
-  std::vector<Nodes> sources;
-  inputs.reserve(args.size());
   int64_t runs = 0;
-  for (int64_t shift = 0; const Value& arg : args) {
-    const ConcatInput& input = inputs.emplace_back(arg.sparse(), axis, shift);
-    sources.emplace_back(input.tensor.values().values());
-    shift += input.tensor.dense_shape()[axis];
-    runs += input.runs.parents();
+  int64_t entries = 0;
+  for (Shape shift = Shape::filled(shape.rank(), 0); const Value& arg : args) {
+    const SparseTensor& tensor = sources.emplace_back(canonical(arg.sparse()), shift).tensor;
+    runs += inputs.emplace_back(tensor, axis).runs.parents();
+    entries += tensor.entry_count();
+    shift[axis] += tensor.dense_shape()[axis];
   }
+  if (args.size() == 2 && is_plain(args[0].dtype()) && entries < kShortRun * runs)
+    return concat_by_merging(sources[0].tensor, sources[1], shape);
   const Buffer memory = Buffer::allocate(runs, sizeof(Range));
-  const std::span ranges = interleave(inputs, memory.data<Range>());
-  const Axis shares = Axis::ragged(runs, [&](int64_t i) { return ranges[i].count; });
-  Array indices = Array::allocate(DType::int64, shares.children() * shape.rank());
-  parallel_for(shares.children(), [&](int64_t begin, int64_t end) {
-    with_constant_rank(shape.rank(), [&](auto rank) {
-      shares.for_each_share(begin, end, [&](int64_t run, int64_t first, int64_t last) {
-        const ConcatInput& input = inputs[ranges[run].source];
-        const int64_t* in =
-            input.tensor.index(ranges[run].begin + first - shares.begin(run)).data();
-        int64_t* out = indices.mutable_data<int64_t>() + first * rank;
-        for (const int64_t shift = input.shift, shifted = axis; first < last; ++first) {
-          for (int64_t i = 0; i < rank; ++i) *out++ = *in++ + (i == shifted ? shift : 0);
-        }
-      });
-    });
-  });
-  Tree values = rearrange({shares.children()}, shares, sources,
-                          [&](int64_t begin, int64_t end, Picker& picker) {
-                            for (const Range& range : ranges.subspan(begin, end - begin))
-                              picker.add(range.source, range.begin, range.count);
-                          });
-  return sparse_of(std::move(indices), std::move(values.values), shape);
+  return join_entries(sources, interleave(inputs, memory.data<Range>()), shape);
 }
 
 [[gnu::constructor(kDefineOps)]] void define_sparse_concat_ops() {

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
+#include "feedmill/ops/array/as_plain.h"
 #include "feedmill/ops/array/mask.h"
 #include "feedmill/ops/array/shapes.h"
-#include "feedmill/ops/array/sort.h"
 #include "feedmill/ops/array/take.h"
 #include "feedmill/ops/checks.h"
-#include "feedmill/ops/literal.h"
 #include "feedmill/ops/math/cast.h"
+#include "feedmill/ops/sparse/dense_form.h"
 #include "feedmill/ops/sparse/order.h"
 
 namespace feedmill {
@@ -20,25 +20,35 @@ ElementSpec to_dense_rule(const Op& /*op*/, Specs args) {
   return Spec::dense(args[0].dtype, *args[0].shape);
 }
 
-Tree to_dense(const Call& call) {
-  const Column& input = call.args[0];
-  for (int64_t row = 0; row < call.rows; ++row) check_no_repeats(entries_of(input, row));
-  Frame frame = frame_of_shapes(input.dense_shape());
-  const Array places = places_in(dense_layout_of(frame), input);
-  const Array values = input.stored().unrepeated().values;
-  const DenseColumn fill = call.fill_values("default_value");
-  if (is_plain(values.dtype())) {
-    Tree dense = filled(std::move(frame), fill);
-    put(values, integers_of(places), dense.values);
+Element to_dense_value(const Op& /*op*/, Values args) {
+  const SparseTensor input = canonical(args[0].sparse());
+  const auto write = [&](const Array& values, const Array& fill) {
+    Array dense = Array::allocate(values.dtype(), element_count(input.dense_shape()));
+    DenseForm{entries_of(input.indices()), values.data(), fill.data(), values.dtype(),
+              input.dense_shape()}
+        .write(dense.mutable_data());
     return dense;
-  }
-  // Each place gets the number of its value: a default, or one of the entries that follow those.
-  const int64_t defaults = fill.values.size();
-  Tree dense = spread(std::move(frame), 0, tabulate(defaults, [](int64_t i) { return i; }));
-  put(tabulate(values.size(), [=](int64_t i) { return defaults + i; }), integers_of(places),
-      dense.values);
-  dense.values = take(concatenate(std::array{fill.values, values}), integers_of(dense.values));
-  return dense;
+  };
+  const Array fill = args.size() > 1 ? args[1].dense().values() : Array::zero(input.dtype());
+  return Tensor(arranged_as_plain(input.values().values(), fill, write), input.dense_shape());
+}
+
+Tree to_dense(const Call& call) {
+  const Column input = canonical_rows(call.args[0]);
+  const DenseColumn fill = call.fill_values("default_value");
+  const Frame frame = frame_of_shapes(input.dense_shape());
+  const auto write = [&](const Array& values, const Array& fills) {
+    const int64_t width = item_size(values.dtype());
+    Array dense = Array::allocate(values.dtype(), frame.leaves());
+    for (int64_t row = 0; row < call.rows; ++row) {
+      DenseForm{entries_of(input, row), values.data() + input.stored().layout.begin(row) * width,
+                fills.data() + fill.layout.begin(row) * width, values.dtype(),
+                Shape(input.dense_shape().integers(row))}
+          .write(dense.mutable_data() + frame.first_node(frame.rank(), row) * width);
+    }
+    return dense;
+  };
+  return {frame, arranged_as_plain(input.stored().values, fill.values, write)};
 }
 
 /// Writes each node's place in its parent, `stride` apart, and replaces the node by that parent.
@@ -127,73 +137,17 @@ void define_from_dense(std::string_view declaration, std::string_view doc, bool 
             [=](const Call& call) { return sparse_from_tree(tree_of(call.args[0]), keeps_zeros); });
 }
 
-ElementSpec bag_rule(const Op& op, Specs args) {
-  expect_kind(args[0], Kind::dense, "ids");
-  expect_integers(args[0], "ids");
-  expect_rank(args[0], 1, "ids");
-  expect_at_least(op.get<int64_t>("size"), 0, "size");
-  return Spec::sparse(DType::int64, {op.get<int64_t>("size")});
-}
-
-/// Appends each id that occurs, in order, and how often.
-void count_ids(Dims ids, int64_t size, std::vector<uint64_t>& scratch, ArrayBuilder& indices,
-               ArrayBuilder& counts) {
-  const auto checked = [=](int64_t id) {
-    if (id < 0 || id >= size) throw data_error("the id {} is outside [0, {})", id, size);
-    return static_cast<uint64_t>(id);
-  };
-  const auto append = [&](auto id, auto count) {
-    indices.append_int64(static_cast<int64_t>(id));
-    counts.append_int64(static_cast<int64_t>(count));
-  };
-  if (size <= std::ssize(ids)) {
-    scratch.assign(size, 0);
-    for (const int64_t id : ids) ++scratch[checked(id)];
-    for (int64_t id = 0; id < size; ++id) {
-      if (scratch[id] > 0) append(id, scratch[id]);
-    }
-    return;
-  }
-  scratch.resize(ids.size());
-  std::ranges::transform(ids, scratch.begin(), checked);
-  sort_keys(scratch);
-  for (auto id = scratch.begin(), next = id; id != scratch.end(); id = next) {
-    next = std::find_if(id, scratch.end(), [&](uint64_t other) { return other != *id; });
-    append(*id, next - id);
-  }
-}
-
-Columns bag_kernel(const Call& call) {
-  const int64_t size = call.op.get<int64_t>("size");
-  const DenseColumn ids = *call.integers("ids");
-  ArrayBuilder indices(DType::int64,
-                       std::min(ids.values.size(), saturating_multiply(size, call.rows)));
-  ArrayBuilder counts(DType::int64,
-                      std::min(ids.values.size(), saturating_multiply(size, call.rows)));
-  std::vector<uint64_t> scratch;
-  const Layout layout = layout_of_lengths(call.rows, [&](int64_t row) {
-    const int64_t before = indices.size();
-    count_ids(ids.integers(row), size, scratch, indices, counts);
-    return indices.size() - before;
-  });
-  return Column::sparse({layout.with_inner_shape({1}), indices.finish()}, {layout, counts.finish()},
-                        DenseColumn::repeated(Tensor::of<int64_t>({size}), call.rows));
-}
-
 [[gnu::constructor(kDefineOps)]] void define_sparse_convert_ops() {
   define_op(
       "sparse.to_dense(sp_input: T, default_value: T = None, validate_indices: bool = True)",
       "Zeros or empty strings stand between the entries by default. A repeated index is an error.",
-      to_dense_rule, tree_kernel(to_dense));
+      to_dense_rule, tree_kernel(to_dense))
+      .on_values = to_dense_value;
   define_from_dense("SparseTensor.from_dense(tensor)",
                     "The values that are not zero or the empty string.", false);
   define_from_dense(
       "SparseTensor.from_sequence(values)",
       "Every value of a dense or ragged value as an entry, zeros too, as CTC labels need.", true);
-  define_op("sparse.bag_of_ids(ids: tensor[int64], size: int)",
-            "A bag of words: how often each id below `size` occurs in a vector, as an int64 sparse "
-            "vector.",
-            bag_rule, bag_kernel);
 }
 
 }  // namespace

@@ -58,6 +58,18 @@ SparseTensor sparse_of(Array indices, Array values, Shape dense_shape);
 
 /// The given entries, in the given order.
 SparseTensor take_entries(const SparseTensor& tensor, Dims entries);
+/// The same, with `shift` added to each index, in a tensor of that shape.
+SparseTensor take_entries(const SparseTensor& tensor, Dims entries, Dims shift, Shape shape);
+
+/// A tensor, and what is added to each index that is taken from it.
+struct ShiftedTensor {
+  SparseTensor tensor;
+  Shape shift;
+};
+
+/// The ranges of the sources' entries, end to end, in a tensor of that shape.
+SparseTensor join_entries(std::span<const ShiftedTensor> sources, std::span<const Range> ranges,
+                          Shape shape);
 
 /// Where an index lies in row-major memory with these strides.
 inline int64_t offset_of(Dims index, Dims strides) {
@@ -66,19 +78,10 @@ inline int64_t offset_of(Dims index, Dims strides) {
   return offset;
 }
 
-/// Writes `base` plus `offset_of` for each entry.
-void write_offsets(const Entries& entries, Dims strides, int64_t base, int64_t* out);
-
 /// The indices, each plus `shift`. Throws if one overflows.
 Array shifted_indices(const Entries& entries, Dims shift);
 
 /// The strides of row-major memory, with 0 where a dimension is 1, so that it broadcasts.
 Shape strides_of(const Shape& shape);
-
-/// A dense shape at a sparse one's rank. Throws unless it broadcasts to that one.
-Shape broadcast_side(const Shape& sparse, const Shape& dense);
-
-/// For each entry of each row, its place among the values of a dense column that broadcasts to it.
-Array places_in(const Layout& dense, const Column& sparse);
 
 }  // namespace feedmill

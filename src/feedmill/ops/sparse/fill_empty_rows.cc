@@ -1,7 +1,6 @@
 #include <algorithm>
-#include <numeric>
 
-#include "feedmill/ops/array/mask.h"
+#include "feedmill/ops/array/as_plain.h"
 #include "feedmill/ops/array/take.h"
 #include "feedmill/ops/checks.h"
 #include "feedmill/ops/sparse/order.h"
@@ -20,48 +19,60 @@ ElementSpec fill_empty_rows_rule(const Op& op, Specs args) {
   return ElementSpec::tuple(std::move(results));
 }
 
-/// The entries of a tensor whose rows are in order, cut before each empty row: piece `i` is the
-/// entry for empty row `i - 1`, if `i > 0`, and then the entries up to the next.
-struct Pieces {
-  Pieces(const RowRuns& runs, const Array& is_empty) : empty_rows(Mask(is_empty).places()) {
-    const int64_t empty = empty_rows.size();
-    own = Axis::ragged(tabulate(empty + 2, [&](int64_t i) {
-      return i == 0      ? 0
-             : i > empty ? runs.entries.children()
-                         : runs.entries.begin(integers_of(empty_rows)[i - 1] - (i - 1));
-    }));
-    filled = Axis::ragged(empty + 1, [&](int64_t i) { return own.count(i) + (i > 0 ? 1 : 0); });
+/// Where the entries of a tensor whose rows are in order go, and where those for its empty rows.
+class FilledRows {
+ public:
+  FilledRows(const RowRuns& runs, int64_t rows) : runs_(runs), rows_(rows) {}
+
+  int64_t size() const { return checked_add(runs_.entries.children(), rows_ - runs_.rows.size()); }
+
+  /// Calls `empty(row, place, count)` for consecutive empty rows, and `given(entry, place, count)`
+  /// for the entries of each other row, on several threads.
+  template <class Empty, class Given>
+  void for_each(const Empty& empty, const Given& given) const {
+    const Dims used = integers_of(runs_.rows);
+    parallel_for(rows_, size(), [&](int64_t row, int64_t end) {
+      for (int64_t run = std::ranges::lower_bound(used, row) - used.begin(); row < end; ++run) {
+        const int64_t entry = runs_.entries.begin(run);
+        const int64_t next = run < std::ssize(used) ? std::min(used[run], end) : end;
+        empty(row, entry + row - run, next - row);
+        if (next < end) given(entry, entry + next - run, runs_.entries.count(run));
+        row = next + 1;
+      }
+    });
   }
 
-  /// `fillers` has a node for each empty row or, if `step` is 0, one for all.
-  Array join(const Nodes& given, const Nodes& fillers, int64_t step) const {
-    return rearrange({filled.children()}, filled, std::array{given, fillers},
-                     [&](int64_t begin, int64_t end, Picker& picker) {
-                       for (int64_t i = begin; i < end; ++i) {
-                         if (i > 0) picker.add(1, (i - 1) * step);
-                         picker.add(0, own.begin(i), own.count(i));
-                       }
-                     })
-        .values;
-  }
-
-  Array empty_rows;
-  Axis own;
-  Axis filled;
+ private:
+  const RowRuns& runs_;
+  int64_t rows_;
 };
 
-SparseTensor filled_tensor(const SparseTensor& input, const Pieces& pieces,
+SparseTensor filled_tensor(const SparseTensor& input, const FilledRows& rows,
                            const Array& default_value) {
-  const int64_t rank = input.rank();
-  const int64_t empty = pieces.empty_rows.size();
-  if (empty == 0) return input;
-  const Tree own{{input.entry_count(), {Axis::uniform(input.entry_count(), rank)}},
-                 input.indices().values()};
-  const Tree added{{empty, {Axis::uniform(empty, rank)}}, tabulate(empty * rank, [&](int64_t i) {
-                     return i % rank == 0 ? integers_of(pieces.empty_rows)[i / rank] : 0;
-                   })};
-  return sparse_of(pieces.join({own, 0}, {added, 0}, 1),
-                   pieces.join(input.values().values(), default_value, 0), input.dense_shape());
+  if (rows.size() == input.entry_count()) return input;
+  Array indices = Array::allocate(DType::int64, checked_multiply(rows.size(), input.rank()));
+  Array values = arranged_as_plain(
+      input.values().values(), default_value, [&](const Array& own, const Array& fill) {
+        Array all = Array::allocate(own.dtype(), rows.size());
+        visit_word(item_size(all.dtype()), [&]<class Item>(Item) {
+          const int64_t rank = input.rank();
+          int64_t* const out_indices = indices.mutable_data<int64_t>();
+          Item* const out = all.mutable_data<Item>();
+          rows.for_each(
+              [=, item = *fill.data<Item>()](int64_t row, int64_t place, int64_t count) {
+                if (count == 0) return;
+                std::fill_n(out_indices + place * rank, count * rank, 0);
+                for (int64_t i = 0; i < count; ++i)
+                  out_indices[(place + i) * rank] = row + i, out[place + i] = item;
+              },
+              [&](int64_t entry, int64_t place, int64_t count) {
+                std::copy_n(input.index(entry).data(), count * rank, out_indices + place * rank);
+                std::copy_n(own.data<Item>() + entry, count, out + place);
+              });
+        });
+        return all;
+      });
+  return sparse_of(std::move(indices), std::move(values), input.dense_shape());
 }
 
 Element fill(const Op& op, Values args) {
@@ -78,15 +89,16 @@ Element fill(const Op& op, Values args) {
   const RowRuns& runs = *order_of(input).runs;
   Array is_empty = tabulate(shape[0], [](int64_t) { return true; });
   for (const int64_t row : integers_of(runs.rows)) is_empty.mutable_data<bool>()[row] = false;
-  const Pieces pieces(runs, is_empty);
-  std::vector<Nest<Value>> results = {filled_tensor(input, pieces, args[1].dense().values()),
+  const FilledRows rows(runs, shape[0]);
+  std::vector<Nest<Value>> results = {filled_tensor(input, rows, args[1].dense().values()),
                                       Tensor(is_empty, {shape[0]})};
   if (op.get<bool>("return_reverse_index_map")) {
     Array places = Array::allocate(DType::int64, input.entry_count());
-    pieces.own.for_each_share(0, places.size(), [&](int64_t piece, int64_t first, int64_t last) {
-      for (int64_t i = first; i < last; ++i)
-        places.mutable_data<int64_t>()[order ? integers_of(*order)[i] : i] = i + piece;
-    });
+    rows.for_each([](int64_t, int64_t, int64_t) {},
+                  [&](int64_t entry, int64_t place, int64_t count) {
+                    for (int64_t i = entry; i < entry + count; ++i)
+                      places.mutable_data<int64_t>()[order ? integers_of(*order)[i] : i] = place++;
+                  });
     results.emplace_back(Tensor(places, {places.size()}));
   }
   return Element::tuple(std::move(results));

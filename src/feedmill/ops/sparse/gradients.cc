@@ -1,11 +1,14 @@
+#include <atomic>
+
 #include "feedmill/ops/array/mask.h"
 #include "feedmill/ops/array/take.h"
 #include "feedmill/ops/checks.h"
 #include "feedmill/ops/literal.h"
 #include "feedmill/ops/math/cast.h"
-#include "feedmill/ops/math/flat.h"
+#include "feedmill/ops/math/fold.h"
 #include "feedmill/ops/op.h"
 #include "feedmill/ops/sparse/entries.h"
+#include "feedmill/ops/sparse/index_kernels.h"
 #include "feedmill/ops/sparse/merge.h"
 #include "feedmill/ops/sparse/order.h"
 #include "feedmill/runtime/integers.h"
@@ -53,12 +56,18 @@ struct Ordered {
 };
 
 /// The gradient at each of the input's indices: the result's there, or else 0.
-Tensor route(const Value& backprop, const Ordered& input, const Ordered& result) {
+Tensor route(const Value& backprop, const Tensor& input_indices, const Tensor& result_indices) {
   const Array given = backprop.dense().values();
+  const Shape shape = input_indices.shape().before_axis(1);
+  if (const Merge merge(entries_of(input_indices), entries_of(result_indices));
+      merge.is_canonical())
+    return {merge.matches(given), shape};
+  const Ordered input(input_indices);
+  const Ordered result(result_indices);
   Array found = Merge(entries_of(input.indices), entries_of(result.indices))
                     .matches(result.order ? take(given, integers_of(*result.order)) : given);
   if (input.order) put(copy_of(found), integers_of(*input.order), found);
-  return {found, {found.size()}};
+  return {found, shape};
 }
 
 ElementSpec add_grad_rule(const Op& /*op*/, Specs args) {
@@ -69,9 +78,8 @@ ElementSpec add_grad_rule(const Op& /*op*/, Specs args) {
 
 Element add_grad(const Op& op, Values args) {
   add_grad_rule(op, specs_of(args));
-  const Ordered sum(args[3].dense());
-  return Element::tuple({route(args[0], Ordered(args[1].dense()), sum),
-                         route(args[0], Ordered(args[2].dense()), sum)});
+  return Element::tuple({route(args[0], args[1].dense(), args[3].dense()),
+                         route(args[0], args[2].dense(), args[3].dense())});
 }
 
 ElementSpec slice_grad_rule(const Op& /*op*/, Specs args) {
@@ -81,27 +89,56 @@ ElementSpec slice_grad_rule(const Op& /*op*/, Specs args) {
 }
 
 /// Writes for each of `input` the next of `gradients` if it is the next of `output` once that is
-/// shifted, and else zero. Tells whether they were all used.
+/// shifted, and else zero. Returns how many were used.
 template <class Item, class Rank>
-bool deal_out(Entries input, Entries output, Dims shift, Rank rank, const Item* gradients,
-              Item* out) {
-  int64_t next = 0;
-  for (int64_t entry = 0; entry < input.count; ++entry) {
-    bool is_next = next < output.count;
-    for (int64_t axis = rank - 1, index = 0; is_next && axis >= 0; --axis) {
-      is_next = !__builtin_add_overflow(output.indices[next * rank + axis], shift[axis], &index) &&
-                index == input.indices[entry * rank + axis];
+int64_t deal_out(Entries input, Entries output, const int64_t* __restrict shift, Rank rank,
+                 const Item* gradients, Item* __restrict out) {
+  constexpr int64_t kPrefetchDistance = 1024;
+  const auto is_shifted = [&](const int64_t* index, const int64_t* unshifted) {
+#pragma GCC unroll 2
+    for (int64_t axis = rank - 1, sum = 0; axis >= 0; --axis) {
+      if (__builtin_add_overflow(unshifted[axis], shift[axis], &sum) || sum != index[axis])
+        return false;
     }
-    out[entry] = is_next ? gradients[next++] : Item{};
+    return true;
+  };
+  int64_t entry = 0;
+  int64_t next = 0;
+  for (; entry < input.count && next < output.count; ++entry) {
+    const int64_t* const index = input.indices + entry * rank;
+    __builtin_prefetch(index + kPrefetchDistance);
+    out[entry] = is_shifted(index, output.indices + next * rank) ? gradients[next++] : Item{};
   }
-  return next == output.count;
+  std::fill(out + entry, out + input.count, Item{});
+  return next;
+}
+
+/// `deal_out` for the entries of `input` from `begin` up to `end`, a few at a time, so that they
+/// are still in the cache when their order is checked. Tells whether they rise and use all
+/// gradients.
+bool deal_all(const Entries& input, int64_t begin, int64_t end, Entries output, const Shape& shift,
+              const std::byte* gradients, Array& out) {
+  constexpr int64_t kAtOnce = 512;
+  const IndexLoops loops = index_loops(input.rank);
+  for (int64_t stop = 0; begin < end; begin = stop) {
+    stop = std::min(begin + kAtOnce, end);
+    visit_word(item_size(out.dtype()), [&]<class Item>(Item) {
+      const int64_t used = with_constant_rank(input.rank, [&](auto rank) {
+        return deal_out(input.slice(begin, stop), output, shift.begin(), rank,
+                        reinterpret_cast<const Item*>(gradients), out.mutable_data<Item>() + begin);
+      });
+      output = output.slice(used, output.count);
+      gradients += used * sizeof(Item);
+    });
+    if (!loops.rises(input.slice(std::max<int64_t>(begin - 1, 0), stop))) return false;
+  }
+  return output.count == 0;
 }
 
 /// `route` for what `slice` makes of a canonical tensor, whose entries are kept in long stretches.
 /// Gives nothing for other indices.
 std::optional<Array> route_in_order(const Array& gradients, const Entries& input,
                                     const Entries& output, const Shape& start) {
-  if (!is_canonical(input)) return std::nullopt;
   const int64_t parts = part_count(input.count);
   std::vector<int64_t> firsts(parts + 1, output.count);
   firsts[0] = 0;
@@ -114,16 +151,12 @@ std::optional<Array> route_in_order(const Array& gradients, const Entries& input
   }
   Array found = Array::allocate(gradients.dtype(), input.count);
   std::atomic<bool> fits = true;
-  visit_word(item_size(found.dtype()), [&]<class Item>(Item) {
-    for_each_part(parts, [&](int64_t part) {
-      const int64_t begin = part_begin(part, parts, input.count);
-      with_constant_rank(input.rank, [&](auto rank) {
-        if (!deal_out(input.slice(begin, part_begin(part + 1, parts, input.count)),
-                      output.slice(firsts[part], firsts[part + 1]), start, rank,
-                      gradients.data<Item>() + firsts[part], found.mutable_data<Item>() + begin))
-          fits = false;
-      });
-    });
+  for_each_part(parts, [&](int64_t part) {
+    if (!deal_all(input, part_begin(part, parts, input.count),
+                  part_begin(part + 1, parts, input.count),
+                  output.slice(firsts[part], firsts[part + 1]), start,
+                  gradients.data() + firsts[part] * item_size(found.dtype()), found))
+      fits = false;
   });
   return fits ? std::optional(found) : std::nullopt;
 }
@@ -137,7 +170,7 @@ Element slice_grad(const Op& op, Values args) {
           route_in_order(args[0].dense().values(), input, given, start))
     return Tensor(*found, {input.count});
   const Tensor shifted(shifted_indices(given, start), {given.count, given.rank});
-  return route(args[0], Ordered(args[1].dense()), Ordered(shifted));
+  return route(args[0], args[1].dense(), shifted);
 }
 
 ElementSpec fill_grad_rule(const Op& /*op*/, Specs args) {

@@ -2,7 +2,7 @@
 #include "feedmill/ops/array/transpose.h"
 #include "feedmill/ops/checks.h"
 #include "feedmill/ops/math/cast.h"
-#include "feedmill/ops/math/flat.h"
+#include "feedmill/ops/math/kernels.h"
 #include "feedmill/ops/sparse/matmul_kernels.h"
 #include "feedmill/ops/sparse/order.h"
 
@@ -53,7 +53,7 @@ Element multiply(const Op& op, Values args) {
 
   const Array values = factors(sparse.values().values(), sparse_adjoint);
   const Array rows = factors(dense.values(), dense_adjoint);
-  Array out = spread({element_count(shape)}, 0, Array::zero(values.dtype())).values;
+  Array out = zeros(values.dtype(), element_count(shape));
   const Entries entries = entries_of(sparse.indices());
   const int64_t out_axis = sparse_adjoint != flipped ? 1 : 0;
   const int64_t width = dense.shape()[1];

@@ -25,6 +25,9 @@ struct Order : Opaque {
 };
 const Order& order_of(const SparseTensor& tensor);
 
+/// `is_canonical`, which a large tensor remembers.
+bool has_canonical_order(const SparseTensor& tensor);
+
 /// Some axes of the indices, in the given order, with the entries in row-major order of those.
 struct SortedEntries {
   Array indices;
@@ -33,6 +36,14 @@ struct SortedEntries {
 };
 SortedEntries sort_entries(const Entries& entries, const Shape& axes);
 SortedEntries sort_entries(const Entries& entries);
+
+/// The same, with the entries' values in place of their numbers.
+struct SortedValues {
+  Array indices;
+  Array values;
+  bool has_repeats;
+};
+SortedValues sort_values(const SparseTensor& tensor, const Shape& axes);
 
 /// Throws, naming the index with `prefix` in front, if one is repeated.
 void check_no_repeats(const Entries& entries, const Shape& prefix = {});
@@ -43,8 +54,7 @@ SparseTensor sorted(const SparseTensor& tensor, const Shape& permutation);
 
 /// The entries in row-major order, with no copy if they are so. Throws on a repeated index.
 SparseTensor canonical(const SparseTensor& tensor);
-
-/// 0, 1, and so on.
-Shape first_axes(int64_t count);
+/// The same for each row.
+Column canonical_rows(const Column& sparse);
 
 }  // namespace feedmill

@@ -6,7 +6,11 @@
 #include "feedmill/ops/array/take.h"
 #include "feedmill/ops/checks.h"
 #include "feedmill/ops/math/cast.h"
-#include "feedmill/ops/math/flat.h"
+#include "feedmill/ops/math/combine.h"
+#include "feedmill/ops/math/fold.h"
+#include "feedmill/ops/math/kernels.h"
+#include "feedmill/ops/sparse/index_kernels.h"
+#include "feedmill/ops/sparse/long_rows.h"
 #include "feedmill/ops/sparse/order.h"
 
 namespace feedmill {
@@ -29,21 +33,48 @@ Groups reduce_groups(Reduction reduction, const SparseTensor& input, const Shape
   }
   if (axes == Shape{0} && order_of(input).runs)
     return {order_of(input).runs->rows, reduced(values, order_of(input).runs->entries)};
-  const SortedEntries sorted = sort_entries(entries_of(input.indices()), axes);
+  const SortedValues sorted = sort_values(input, axes);
+  if (!sorted.has_repeats && axes.rank() == input.rank()) return {sorted.indices, sorted.values};
   const Axis runs =
       runs_of({sorted.indices.data<int64_t>(), values.size(), axes.rank()}, axes.rank());
   return {take(sorted.indices, integers_of(runs.splits()).first(runs.parents()), axes.rank()),
-          reduced(take(values, integers_of(sorted.order)), runs)};
+          reduced(sorted.values, runs)};
+}
+
+/// Requires long rows.
+Array column_sums(const SparseTensor& matrix) {
+  const Array in = reducible(matrix.values().values());
+  const ReduceLoops loops = reduce_loops(Reduction::sum, in.dtype());
+  Array result = Array::allocate(working_dtype(matrix.dtype()), matrix.dense_shape()[1]);
+  const UnaryLoop narrow = cast_loop(loops.result, result.dtype());
+  for_each_band(matrix, [&](const Band& band) {
+    Array sums = Array::allocate(loops.result, band.columns);
+    loops.clear(sums.mutable_data(), band.columns);
+    for (const Range& range : band.entries) {
+      if (range.count == 0) continue;
+      loops.scatter(in.data() + range.begin * item_size(in.dtype()), range.count,
+                    {&matrix.index(range.begin)[1], 2, band.first_column}, sums.mutable_data());
+    }
+    narrow(sums.data(), result.mutable_data() + band.first_column * item_size(result.dtype()),
+           band.columns);
+  });
+  return cast_values(std::move(result), matrix.dtype());
 }
 
 /// For any axes, with no sort. `strides` are the result's, with 0 along the reduced axes.
 Array reduce_by_scattering(Reduction reduction, const SparseTensor& input, const Shape& strides,
                            int64_t size) {
   const Entries entries = entries_of(input.indices());
+  const bool keeps_one_axis = std::ranges::count(strides, 0) == strides.rank() - 1;
+  const auto places_of = [&](int64_t begin, int64_t end, int64_t* scratch) -> Places {
+    if (keeps_one_axis)
+      return {&entries.index(begin)[std::ranges::max_element(strides) - strides.begin()],
+              entries.rank};
+    index_loops(entries.rank).write_offsets(entries.slice(begin, end), strides, 0, scratch);
+    return {scratch};
+  };
   const auto fold = [&](Reduction how, const Array& values) {
-    return scatter_values(how, values, size, [&](int64_t begin, int64_t end, int64_t* out) {
-      write_offsets(entries.slice(begin, end), strides, 0, out);
-    });
+    return scatter_values(how, values, size, places_of);
   };
   Array result = cast_values(fold(reduction, input.values().values()), input.dtype());
   if (reduction == Reduction::sum) return result;
@@ -63,6 +94,9 @@ Element reduce(Reduction reduction, const Op& op, const SparseTensor& input) {
     if (chosen[axis] == 0) kept.push_back(axis);
   }
   const bool is_sparse = op.get<bool>("output_is_sparse");
+  if (!is_sparse && reduction == Reduction::sum && kept == Shape{1} &&
+      has_long_rows(input, band_count(input)))
+    return Tensor(column_sums(input), shape);
   if (!is_sparse && kept.rank() > 0 && !(kept == Shape{0} && order_of(input).runs)) {
     return Tensor(
         reduce_by_scattering(reduction, input, strides_of(*reduced_spec(spec, chosen, true).shape),
@@ -73,7 +107,7 @@ Element reduce(Reduction reduction, const Op& op, const SparseTensor& input) {
   const int64_t count = groups.values.size();
   if (!is_sparse) {
     if (count == element_count(shape)) return Tensor(groups.values, shape);
-    Array dense = spread({element_count(shape)}, 0, Array::zero(input.dtype())).values;
+    Array dense = zeros(input.dtype(), element_count(shape));
     put(groups.values, integers_of(groups.indices), dense);
     return Tensor(std::move(dense), shape);
   }
@@ -114,7 +148,7 @@ ElementSpec coalesce_rule(const Op& /*op*/, Specs args) {
 
 Element coalesce(const Op& /*op*/, Values args) {
   SparseTensor input = args[0].sparse();
-  if (is_canonical(entries_of(input.indices()))) return input;
+  if (has_canonical_order(input)) return input;
   Groups groups = reduce_groups(Reduction::sum, input, first_axes(input.rank()));
   return sparse_of(std::move(groups.indices), std::move(groups.values), input.dense_shape());
 }

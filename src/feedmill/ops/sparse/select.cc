@@ -3,31 +3,17 @@
 #include <algorithm>
 
 #include "feedmill/ops/array/mask.h"
-#include "feedmill/ops/array/take.h"
 #include "feedmill/ops/checks.h"
 #include "feedmill/ops/literal.h"
-#include "feedmill/ops/math/cast.h"
 #include "feedmill/ops/op.h"
 #include "feedmill/ops/sparse/entries.h"
+#include "feedmill/ops/sparse/index_kernels.h"
+#include "feedmill/ops/sparse/long_rows.h"
 #include "feedmill/ops/sparse/order.h"
+#include "feedmill/runtime/parallel.h"
 
 namespace feedmill {
 namespace {
-
-/// Entries that lie in the box at `start`, as a tensor of the box's shape.
-SparseTensor moved_to_origin(const SparseTensor& inside, const Shape& start, Shape shape) {
-  Shape shift;
-  for (const int64_t first : start) shift.push_back(-first);
-  Array indices = shift == Shape::filled(shift.rank(), 0)
-                      ? inside.indices().values()
-                      : shifted_indices(entries_of(inside.indices()), shift);
-  return sparse_of(std::move(indices), inside.values().values(), std::move(shape));
-}
-
-SparseTensor retained(const SparseTensor& input, const Mask& mask) {
-  return sparse_of(mask.apply(input.indices().values(), input.rank()),
-                   mask.apply(input.values().values()), input.dense_shape());
-}
 
 ElementSpec sparse_slice_rule(const Op& /*op*/, Specs args) {
   expect_kind(args[0], Kind::sparse, "sp_input");
@@ -36,27 +22,48 @@ ElementSpec sparse_slice_rule(const Op& /*op*/, Specs args) {
   return Spec::sparse(args[0].dtype, Shape::filled(args[0].rank(), kUnknown));
 }
 
-/// Leaves out what lies before and after some rows, where a search finds that quicker than a scan.
-SparseTensor near_rows(const SparseTensor& input, int64_t first_row, int64_t rows) {
-  constexpr int64_t kWorthASearch = 4096;
-  if (input.entry_count() < kWorthASearch || rows == input.dense_shape()[0] ||
-      !order_of(input).is_canonical)
-    return input;
-  const Entries entries = entries_of(input.indices());
+/// The entries of a tensor that can lie in some rows, as far as a search tells.
+Range near_rows(const SparseTensor& input, int64_t first_row, int64_t rows) {
+  if (rows == input.dense_shape()[0] || !has_canonical_order(input))
+    return {0, 0, input.entry_count()};
   const auto first_in = [&](int64_t row) {
     Shape index = Shape::filled(input.rank(), 0);
     index[0] = row;
-    return first_not_before(entries, 0, index);
+    return first_not_before(entries_of(input.indices()), 0, index);
   };
   const int64_t first = first_in(first_row);
-  const int64_t count = first_in(first_row + rows) - first;
-  return sparse_of(input.indices().values().slice(first * input.rank(), count * input.rank()),
-                   input.values().values().slice(first, count), input.dense_shape());
+  return {0, first, first_in(first_row + rows) - first};
+}
+
+/// The entries in the box of that shape at `start`, which ends no later than the tensor.
+SparseTensor in_box(const SparseTensor& input, const Shape& start, const Shape& shape) {
+  if (shape == input.dense_shape()) return input;
+  Shape shift;
+  for (const int64_t first : start) shift.push_back(-first);
+  const Range near = near_rows(input, start[0], shape[0]);
+  const bool takes_many_rows = near.count >= input.entry_count() / 16;  // All are searched.
+  if (takes_many_rows && has_long_rows(input, /*searches=*/2)) {
+    std::vector<Range> ranges = entries_in_columns(input, start[1], start[1] + shape[1]);
+    std::erase_if(ranges, [&](const Range& row) {
+      return row.begin < near.begin || row.begin >= near.begin + near.count;
+    });
+    return join_entries(std::array{ShiftedTensor{input, shift}}, ranges, shape);
+  }
+  const int64_t rank = input.rank();
+  const SparseTensor some =
+      sparse_of(input.indices().values().slice(near.begin * rank, near.count * rank),
+                input.values().values().slice(near.begin, near.count), input.dense_shape());
+  Array is_inside = Array::allocate(DType::boolean, near.count);
+  parallel_for(near.count, [&](int64_t begin, int64_t end) {
+    index_loops(rank).mark_inside(entries_of(some.indices()).slice(begin, end), start, shape,
+                                  is_inside.mutable_data<bool>() + begin);
+  });
+  return take_entries(some, integers_of(Mask(is_inside).places()), shift, shape);
 }
 
 Element slice_sparse(const Op& op, Values args) {
   sparse_slice_rule(op, specs_of(args));
-  SparseTensor input = args[0].sparse();
+  const SparseTensor input = args[0].sparse();
   const Shape start = shape_from(args[1]);
   Shape shape = shape_from(args[2]);
   for (int64_t axis = 0; axis < input.rank(); ++axis) {
@@ -64,75 +71,7 @@ Element slice_sparse(const Op& op, Values args) {
     expect_at_least(shape[axis], 0, "each size");
     shape[axis] = std::clamp<int64_t>(input.dense_shape()[axis] - start[axis], 0, shape[axis]);
   }
-  if (input.rank() > 0) input = near_rows(input, start[0], shape[0]);
-  const Entries entries = entries_of(input.indices());
-  const Mask inside(with_constant_rank(entries.rank, [&](auto rank) {
-    return tabulate(entries.count, [=, low = Dims(start), size = Dims(shape)](int64_t entry) {
-      bool is_inside = true;
-      for (int64_t axis = 0; axis < rank; ++axis)
-        is_inside &= static_cast<uint64_t>(entries.indices[entry * rank + axis] - low[axis]) <
-                     static_cast<uint64_t>(size[axis]);
-      return is_inside;
-    });
-  }));
-  return moved_to_origin(retained(input, inside), start, shape);
-}
-
-/// How `split` cuts a dimension: the first `longer` parts are one longer than `length`.
-struct SplitCuts {
-  int64_t parts;
-  int64_t length;
-  int64_t longer;
-
-  SplitCuts(const Op& op, int64_t size) : parts(op.get<int64_t>("num_split")) {
-    constexpr int64_t kMaxParts = 1 << 20;
-    const int64_t most = size == kUnknown ? kMaxParts : std::min(size, kMaxParts);
-    if (parts < 1 || parts > most)
-      throw argument_error("num_split must be from 1 to {}, not {}", most, parts);
-    length = size == kUnknown ? kUnknown : size / parts;
-    longer = size == kUnknown ? 0 : size % parts;
-  }
-
-  int64_t size_of(int64_t part) const { return length + (part < longer ? 1 : 0); }
-  int64_t start_of(int64_t part) const { return part * length + std::min(part, longer); }
-  int64_t part_of(int64_t index) const {
-    return index < start_of(longer) ? index / (length + 1) : (index - longer) / length;
-  }
-};
-
-ElementSpec split_rule(const Op& op, Specs args) {
-  expect_kind(args[0], Kind::sparse, "sp_input");
-  const int64_t axis = normalize_axis(op.get<int64_t>("axis"), args[0].rank());
-  const SplitCuts cuts(op, (*args[0].shape)[axis]);
-  std::vector<ElementSpec> parts;
-  for (Spec part = args[0]; std::ssize(parts) < cuts.parts; parts.emplace_back(part)) {
-    (*part.shape)[axis] = cuts.size_of(std::ssize(parts));
-  }
-  return ElementSpec::tuple(std::move(parts));
-}
-
-Element split_sparse(const Op& op, Values args) {
-  const SparseTensor input = args[0].sparse();
-  const int64_t axis = normalize_axis(op.get<int64_t>("axis"), input.rank());
-  const SplitCuts cuts(op, input.dense_shape()[axis]);
-  const Entries entries = entries_of(input.indices());
-  std::vector<ArrayBuilder> members;
-  members.reserve(cuts.parts);
-  for (int64_t part = 0; part < cuts.parts; ++part)
-    members.emplace_back(DType::int64, entries.count * 9 / 8 / cuts.parts);
-  for (int64_t entry = 0; entry < entries.count; ++entry) {
-    members[cuts.part_of(entries.index(entry)[axis])].append_int64(entry);
-  }
-  std::vector<Nest<Value>> parts;
-  Shape start = Shape::filled(input.rank(), 0);
-  Shape shape = input.dense_shape();
-  for (int64_t part = 0; part < cuts.parts; ++part) {
-    start[axis] = cuts.start_of(part);
-    shape[axis] = cuts.size_of(part);
-    parts.emplace_back(
-        moved_to_origin(take_entries(input, integers_of(members[part].finish())), start, shape));
-  }
-  return Element::tuple(std::move(parts));
+  return in_box(input, start, shape);
 }
 
 ElementSpec retain_rule(const Op& /*op*/, Specs args) {
@@ -149,17 +88,15 @@ Element retain(const Op& /*op*/, Values args) {
   if (std::ssize(keep) != input.entry_count()) {
     throw data_error("to_retain has {} values for {} entries", keep.size(), input.entry_count());
   }
-  return retained(input, Mask(args[1].dense().values()));
+  const Mask mask(args[1].dense().values());
+  return sparse_of(mask.apply(input.indices().values(), input.rank()),
+                   mask.apply(input.values().values()), input.dense_shape());
 }
 
 [[gnu::constructor(kDefineOps)]] void define_sparse_select_ops() {
   define_op("sparse.slice(sp_input, start: tensor[int64], size: tensor[int64])",
             "The entries in a box, which ends where the tensor does.", sparse_slice_rule,
             PerElement{slice_sparse});
-  define_op("sparse.split(sp_input, num_split: int, axis: int)",
-            "A tuple of parts along `axis`; the first ones are one longer if it does not divide.",
-            split_rule, PerElement{split_sparse})
-      .result_count = [](const Op& op) { return SplitCuts(op, kUnknown).parts; };
   define_op("sparse.retain(sp_input, to_retain: tensor[bool])",
             "The entries for which a vector of bools is true.", retain_rule, PerElement{retain});
 }

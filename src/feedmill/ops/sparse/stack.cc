@@ -5,8 +5,8 @@
 
 #include "feedmill/ops/array/stack.h"
 #include "feedmill/ops/sparse/entries.h"
+#include "feedmill/ops/sparse/index_kernels.h"
 #include "feedmill/ops/sparse/order.h"
-#include "feedmill/ops/sparse/stack_kernels.h"
 #include "feedmill/runtime/integers.h"
 
 namespace feedmill {

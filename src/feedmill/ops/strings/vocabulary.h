@@ -1,4 +1,5 @@
 #pragma once
+
 #include "feedmill/ops/function.h"
 
 namespace feedmill {
