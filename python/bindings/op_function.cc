@@ -5,6 +5,7 @@
 #include <nanobind/stl/vector.h>
 
 #include <algorithm>
+#include <boost/container/small_vector.hpp>
 
 #include "bindings.h"
 #include "elements.h"
@@ -17,6 +18,7 @@ namespace feedmill::python {
 namespace {
 
 using Type = Parameter::Type;
+using Arguments = boost::container::small_vector<nb::handle, 8>;
 
 std::span<PyObject*> items_of(nb::handle object) {
   if (!PyList_Check(object.ptr()) && !PyTuple_Check(object.ptr())) return {};
@@ -87,6 +89,7 @@ class OpFunction {
   nb::object call(const nb::tuple& positional, const nb::dict& named) const {
     std::vector<Attribute> settings(parameters_.size());
     std::vector<Expr> operands;
+    operands.reserve(definition_.declaration.operands.size());
     bool is_lazy = definition_.draws.has_value();
     with_context(definition_.declaration.name, [&] {
       const auto arguments = in_declared_order(positional, named);
@@ -124,13 +127,12 @@ class OpFunction {
 
  private:
   /// None for those that are left out. TensorFlow's `name` is accepted, and has no effect.
-  std::vector<nb::handle> in_declared_order(const nb::tuple& positional,
-                                            const nb::dict& named) const {
+  Arguments in_declared_order(const nb::tuple& positional, const nb::dict& named) const {
     if (positional.size() > parameters_.size()) {
       throw type_error("there are {} arguments for {}", positional.size(),
                        definition_.declaration.signature);
     }
-    std::vector<nb::handle> arguments(parameters_.size());
+    Arguments arguments(parameters_.size());
     std::ranges::copy(items_of(positional), arguments.begin());
     for (const auto [key, value] : named) {
       const std::string_view name = *text_of(key);

@@ -1,5 +1,7 @@
 #include "feedmill/ops/evaluate.h"
 
+#include <algorithm>
+#include <boost/container/small_vector.hpp>
 #include <set>
 
 #include "feedmill/ops/effects.h"
@@ -13,27 +15,29 @@ namespace {
 
 using Form = ExprNode::Form;
 
-/// Runs an op on constants without making columns of them, if it has a form for that.
-std::optional<Element> try_directly(const ExprNode& node) {
-  if (node.form != Form::apply) return std::nullopt;
-  const Op& op = *node.op;
+/// Whether it is an op on constants that can run without making columns of them.
+bool is_direct_call(const ExprNode& node) {
   const auto is_constant = [](const Expr& arg) { return arg.node().form == Form::constant; };
-  if (!op.definition().on_values || !std::all_of(node.args.begin(), node.args.end(), is_constant)) {
-    return std::nullopt;
-  }
+  return node.form == Form::apply && node.op->definition().on_values &&
+         std::ranges::all_of(node.args, is_constant);
+}
+
+Element call_directly(const ExprNode& node) {
+  const Op& op = *node.op;
   return with_context(op.name(), [&] {
     LiteralDTypes dtypes(op);
     for (size_t i = 0; i < node.args.size(); ++i) {
       if (!node.args[i].is_none()) dtypes.meet(i, node.args[i].node().constant.leaf());
     }
-    std::vector<Value> args;
-    args.reserve(node.args.size());
+    boost::container::small_vector<Value, 4> args;
     for (size_t i = 0; i < node.args.size(); ++i) {
-      if (!node.args[i].is_none())
-        args.push_back(dtypes.settle(i, node.args[i].node().constant.leaf()));
+      if (node.args[i].is_none()) continue;
+      const Value& value = node.args[i].node().constant.leaf();
+      value.is_literal() ? args.push_back(dtypes.settle(i, value)) : args.push_back(value);
     }
-    op.definition().rule(op, specs_of(args));
-    return op.definition().on_values(op, args);
+    const Values values(args.data(), args.size());
+    op.definition().rule(op, specs_of(values));
+    return op.definition().on_values(op, values);
   });
 }
 
@@ -42,7 +46,7 @@ std::optional<Element> try_directly(const ExprNode& node) {
 Element evaluate(const Expr& expression, const Element& input, const EvaluateOptions& options) {
   const ParallelScope threads(true);
   const DefaultFloatMode mode;
-  if (std::optional<Element> result = try_directly(expression.node())) return std::move(*result);
+  if (is_direct_call(expression.node())) return call_directly(expression.node());
   const Program program(expression);
   std::vector<uint64_t> seeds;
   for (const Seed& seed : program.seeds()) {

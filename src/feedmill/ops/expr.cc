@@ -41,10 +41,13 @@ Expr::Expr(ExprNode&& node) {
   node_ = std::move(shared);
 }
 
-Expr::Expr(Element constant)
-    : Expr(constant.is_none() || constant.structure().is_leaf()
-               ? Expr(ExprNode{.form = Form::constant, .constant = std::move(constant)})
-               : nest(constant.map([](const Value& value) { return Expr(value); }))) {}
+Expr::Expr(Element constant) {
+  if (constant.is_none() || constant.structure().is_leaf()) {
+    node_ = std::make_shared<ExprNode>(Form::constant, std::vector<Expr>(), std::move(constant));
+  } else {
+    *this = nest(constant.map([](const Value& value) { return Expr(value); }));
+  }
+}
 
 Expr Expr::input() { return Expr(ExprNode{.form = Form::input}); }
 

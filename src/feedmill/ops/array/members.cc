@@ -132,7 +132,9 @@ void define_inner(const std::string& name, bool is_flat, std::string_view what) 
       .on_values = [=](const Op&, Values args) -> Element {
     const Value::Parts& old = args[0].parts();
     const bool keeps_all = is_flat || args[0].kind() == Kind::sparse || old.size() == 2;
-    Value::Parts parts = args[1].parts();
+    Value::Parts parts;
+    parts.reserve(args[1].parts().size() + old.size() - 1);
+    parts.insert(parts.end(), args[1].parts().begin(), args[1].parts().end());
     check_as_many(parts.size() > 1 ? row_count(parts[1]) : parts[0].shape()[0],
                   keeps_all ? old[0].shape()[0] : row_count(old[2]));
     wrap_in_outer_parts(parts, old, keeps_all);
