@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <limits>
-#include <optional>
 
 #include "feedmill/ops/math/kernels.h"
 #include "feedmill/runtime/vector_targets.h"
@@ -56,12 +55,12 @@ struct Reducer {
     for (int64_t i = 0; i < kOverlap; ++i) to[i] = combine(to[i], from[i]);
   }
 
-  /// A minimum or maximum of floats, with no branch on them. Gives nothing for fewer than a vector
+  /// A minimum or maximum of floats, with no branch on them. Returns false for fewer than a vector
   /// holds, and where their order could matter: if there is a NaN, or the result is a signed zero.
-  static HWY_INLINE std::optional<T> unordered_extreme(const T* in, int64_t count) {
+  static HWY_INLINE bool try_in_any_order(const T* in, int64_t count, T& extreme) {
     const hn::CappedTag<T, 8> d;
     const auto lanes = static_cast<int64_t>(hn::Lanes(d));
-    if (count < lanes) return std::nullopt;
+    if (count < lanes) return false;
     auto best = hn::LoadU(d, in + count - lanes);
     auto are_numbers = hn::Eq(best, best);
     for (int64_t i = 0; i + lanes < count; i += lanes) {
@@ -69,16 +68,15 @@ struct Reducer {
       best = R == Reduction::min ? hn::Min(best, x) : hn::Max(best, x);
       are_numbers = hn::And(are_numbers, hn::Eq(x, x));
     }
-    const T extreme =
-        hn::GetLane(R == Reduction::min ? hn::MinOfLanes(d, best) : hn::MaxOfLanes(d, best));
-    if (!hn::AllTrue(d, are_numbers) || extreme == 0) return std::nullopt;
-    return extreme;
+    if (!hn::AllTrue(d, are_numbers)) return false;
+    extreme = hn::GetLane(R == Reduction::min ? hn::MinOfLanes(d, best) : hn::MaxOfLanes(d, best));
+    return extreme != 0;
   }
 
   /// The compiler may reorder integers itself. Floats go to a fixed number of lanes.
   static HWY_INLINE Result reduced(const T* in, int64_t count) {
     if constexpr (std::is_floating_point_v<T> && R >= Reduction::min) {
-      if (const std::optional<T> extreme = unordered_extreme(in, count)) return *extreme;
+      if (T extreme = 0; try_in_any_order(in, count, extreme)) return extreme;
     }
     Result result = neutral();
     int64_t i = 0;
@@ -140,10 +138,11 @@ struct Reducer {
 
   template <class D>
   static HWY_INLINE hn::Vec<D> in_four_lanes(D d, const T* in, int64_t count) {
+    constexpr int64_t kPrefetchDistance = 512;
     auto low = hn::Set(d, neutral());
     auto high = low;
     for (int64_t i = 0; i < count; i += 8) {
-      __builtin_prefetch(in + i + 512);
+      __builtin_prefetch(in + i + kPrefetchDistance);
       low = joined(low, widened(d, in + i));
       high = joined(high, widened(d, in + i + 4));
     }
@@ -213,7 +212,8 @@ struct Reducer {
   template <class From>
   static HWY_NOINLINE void fold_wide(const From* HWY_RESTRICT in, int64_t rows, int64_t stride,
                                      int64_t width, Result* HWY_RESTRICT out) {
-    for (; rows >= 4; rows -= 4, in += 4 * stride) {  // Spares three loads and stores of a result.
+    // Four rows share a load and a store of the result. g++ has no vectors for such extremes.
+    for (; R <= Reduction::prod && rows >= 4; rows -= 4, in += 4 * stride) {
       for (int64_t i = 0; i < width; ++i) {
         const Result half = combine(combine(out[i], in[i]), in[stride + i]);
         out[i] = combine(combine(half, in[2 * stride + i]), in[3 * stride + i]);
