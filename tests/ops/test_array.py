@@ -232,3 +232,13 @@ def test_only_a_read_only_input_is_shared():
     x.flags.writeable = False
     view = fm.reshape(x, [10, -1])
     assert np.shares_memory(view, x) and not view.flags.writeable
+
+
+@pytest.mark.parametrize("dtype", ["int8", "float64"])
+def test_a_few_columns_of_many_short_rows(dtype):
+    x = np.random.default_rng(0).integers(3, size=(40_000, 3, 2)).astype(dtype)
+    for axis, columns in [(1, [2, 0]), (2, [[1, 1], [0, 1]]), (2, 1), (2, np.int64([]))]:
+        assert np.array_equal(fm.gather(x, columns, axis=axis), x.take(columns, axis))
+    assert np.array_equal(fm.where(x), np.argwhere(x))
+    with pytest.raises(ValueError, match="the index 2 is out of range for axis 2 of size 2"):
+        fm.gather(x, [0, 2], axis=2)

@@ -148,6 +148,8 @@ ElementSpec gather_rule(const Op& op, Specs args) {
 /// Which nodes `gather` picks. Each parent along the axis has a list of indices, which it shares
 /// with those that have the same ancestor after the batch dimensions.
 struct Gathered {
+  static constexpr int64_t kShortList = 32;
+
   const Axis& own;
   Axis picks;    // By parent.
   Axis sharers;  // The parents of each list.
@@ -156,9 +158,34 @@ struct Gathered {
   int64_t axis;
   bool wraps;
 
+  /// For parents of one size that all share a short list, which is then checked only once.
+  template <class T, class Item>
+  void write_columns(T* all, const Item& item) const {
+    std::array<int64_t, kShortList> places;
+    std::ranges::transform(indices, places.begin(),
+                           [&](int64_t index) { return place_of(index, own.size(), wraps); });
+    parallel_for(own.parents(), picks.children(), [&](int64_t begin, int64_t end) {
+      const Item item_at = item;
+      const Dims list(places.data(), indices.size());
+      T* __restrict out = all + picks.begin(begin);
+      for (int64_t parent = begin, size = own.size(); parent < end; ++parent) {
+        for (const int64_t place : list) *out++ = item_at(parent * size + place);
+      }
+    });
+  }
+
+  int64_t place_of(int64_t index, int64_t size, bool may_wrap) const {
+    const int64_t place = may_wrap && index < 0 ? index + size : index;
+    if (place < 0 || place >= size) throw out_of_range(index, size, axis);
+    return place;
+  }
+
   /// Writes `item(node)` for each pick.
   template <class T, class Item>
   void write(T* all, const Item& item) const {
+    if (own.is_uniform() && lists.parents() == 1 && own.parents() > 1 &&
+        std::ssize(indices) <= kShortList)
+      return write_columns(all, item);
     parallel_for(picks.children(), [&](int64_t begin, int64_t end) {
       if (begin == end) return;
       int64_t list = sharers.parent_of(picks.parent_of(begin));
@@ -171,11 +198,8 @@ struct Gathered {
         const int64_t size = own.count(parent);
         const Item item_at = item;
         T* out = all + first;
-        for (const bool may_wrap = wraps; const int64_t index : given) {
-          const int64_t place = may_wrap && index < 0 ? index + size : index;
-          if (place < 0 || place >= size) throw out_of_range(index, size, axis);
-          *out++ = item_at(base + place);
-        }
+        for (const bool may_wrap = wraps; const int64_t index : given)
+          *out++ = item_at(base + place_of(index, size, may_wrap));
       });
     });
   }

@@ -53,6 +53,15 @@ Tree to_dense(const Call& call) {
 
 /// Writes each node's place in its parent, `stride` apart, and replaces the node by that parent.
 void climb(const Axis& axis, std::span<int64_t> nodes, int64_t* out, int64_t stride) {
+  constexpr int64_t kFewChildren = 16;
+  if (const int64_t size = axis.size(); axis.is_uniform() && size <= kFewChildren) {
+    // Whether the next node has the same parent would be a guess.
+    for (int64_t& node : nodes) {
+      *out = std::exchange(node, node / size) % size;
+      out += stride;
+    }
+    return;
+  }
   int64_t parent = axis.parent_of(nodes[0]);
   int64_t first = axis.begin(parent);
   int64_t end = axis.begin(parent + 1);
