@@ -49,12 +49,13 @@ struct Digit {
   /// `next` has the next place in `out` for each value of the digit.
   template <bool Prefetches, class Key, class Count>
   void deal(std::span<Key> keys, Count* next, Key* out) const {
+    constexpr int64_t kAhead = Buffer::kSlack / sizeof(Key);
     const Digit own = *this;
 #pragma GCC unroll 4
     for (const Key key : keys) {
       Key* const place = out + next[static_cast<int64_t>(key >> own.shift) & (own.values() - 1)]++;
       *place = key;
-      if (Prefetches) __builtin_prefetch(place + Buffer::kSlack / sizeof(Key), 1);
+      if (Prefetches) __builtin_prefetch(place + kAhead, 1);
     }
   }
 };
@@ -160,8 +161,8 @@ void sort_keys(std::span<__uint128_t> keys, int ordered_bits, const TakeSorted<_
   sort_any(keys, ordered_bits, take);
 }
 
-void sort_keys(std::span<uint64_t> keys, int ordered_bits) {
-  sort_keys(keys, ordered_bits, [&](int64_t first, std::span<const uint64_t> sorted) {
+void sort_keys(std::span<uint64_t> keys) {
+  sort_keys(keys, 0, [&](int64_t first, std::span<const uint64_t> sorted) {
     if (sorted.data() != keys.data() + first) std::ranges::copy(sorted, keys.begin() + first);
   });
 }

@@ -18,6 +18,6 @@ void sort_keys(std::span<uint64_t> keys, int ordered_bits, const TakeSorted<uint
 void sort_keys(std::span<__uint128_t> keys, int ordered_bits, const TakeSorted<__uint128_t>& take);
 
 /// Leaves the keys sorted in their own memory.
-void sort_keys(std::span<uint64_t> keys, int ordered_bits = 0);
+void sort_keys(std::span<uint64_t> keys);
 
 }  // namespace feedmill

@@ -19,7 +19,7 @@ int64_t first_entry_from(const Entries& entries, Dims strides, int64_t place) {
   const auto is_before = [&](int64_t entry) {
     return offset_of(entries.index(entry), strides) < place;
   };
-  return std::ranges::partition_point(all, is_before) - all.begin();
+  return static_cast<int64_t>(std::ranges::partition_point(all, is_before) - all.begin());
 }
 
 template <class Item>

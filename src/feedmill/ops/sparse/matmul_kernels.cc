@@ -70,13 +70,13 @@ class RowUpdater {
       std::array<hn::Vec<Tag>, Vectors> sums;
 #pragma GCC unroll 8
       for (int i = 0; i < Vectors; ++i) sums[i] = hn::LoadU(d, out + i * lanes);
-      do {
+      for (; entry < own.count_ && own.out_rows_[2 * entry] == row; ++entry) {
         const auto value = hn::Set(d, own.values_[entry]);
         const T* const in = own.dense_row(entry);
 #pragma GCC unroll 8
         for (int i = 0; i < Vectors; ++i)
           sums[i] = hn::Add(sums[i], hn::Mul(value, hn::LoadU(d, in + i * lanes)));
-      } while (++entry < own.count_ && own.out_rows_[2 * entry] == row);
+      }
 #pragma GCC unroll 8
       for (int i = 0; i < Vectors; ++i) hn::StoreU(sums[i], d, out + i * lanes);
     }

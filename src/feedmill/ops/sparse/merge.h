@@ -15,7 +15,7 @@ class Merge {
   /// The entries must outlive this.
   Merge(const Entries& a, const Entries& b);
 
-  /// Whether both sides are. All else requires that.
+  /// Whether both sides are canonical, which the other methods require.
   bool is_canonical() const { return is_canonical_; }
 
   Array indices() const;
