@@ -4,8 +4,8 @@
 #include <bitset>
 
 #include "feedmill/io/errand.h"
-#include "feedmill/io/marks.h"
 #include "feedmill/io/open_input.h"
+#include "feedmill/io/text_mask.h"
 #include "feedmill/tensor/array_builder.h"
 
 namespace feedmill {
@@ -43,24 +43,7 @@ class LineCutter : public Cutter {
   }
 
   void cut(std::string_view held, bool is_last, Cuts& cuts) override {
-    constexpr size_t kStep = 8192;
-    std::array<uint32_t, kStep + kSpareMarks> marks;
-    const char other = syntax_.delimiter != 0 ? '"' : syntax_.terminator;
-    for (size_t at = scanned_; at < held.size(); at += kStep) {
-      const int64_t count =
-          find_marks(held.substr(at, kStep), syntax_.terminator, other, other, marks.data()).all;
-      for (const uint32_t mark : std::span(marks).first(count)) {
-        const size_t place = at + mark;
-        if (held[place] != syntax_.terminator) {
-          see_quote(held.substr(cuts.next.offset, place - cuts.next.offset));
-        } else if (is_quoted_) {
-          ++inner_lines_;
-        } else {
-          end_line(held, static_cast<int64_t>(place), cuts);
-          ++cuts.next.offset;
-        }
-      }
-    }
+    for (size_t at = scanned_; at < held.size(); at += kStep) scan(held, at, cuts);
     const std::string_view rest = held.substr(cuts.next.offset);
     scanned_ = rest.size();
     check_line_length(std::ssize(rest), syntax_.max_bytes,
@@ -75,24 +58,77 @@ class LineCutter : public Cutter {
   }
 
  private:
-  /// A quote opens only at the start of a field, or right after one that closed: `5" disk` is text.
-  void see_quote(std::string_view before) {
-    if (is_quoted_) {
-      is_quoted_ = false;
-      closed_at_ = before.size();
-      return;
+  static constexpr size_t kStep = 16 << 10;
+
+  /// Ends the lines in one step from `at` on.
+  void scan(std::string_view held, size_t at, Cuts& cuts) {
+    const std::string_view text = held.substr(at, kStep);
+    TextMask stops(text, syntax_.terminator);
+    const TextMask quotes(syntax_.delimiter != 0 ? text : "", '"');
+    if (quotes.found() > 0) {
+      if (scan_regular_quotes(held, at, stops, quotes, cuts)) return;
+      stops.add(quotes);
     }
-    const size_t last = syntax_.delimiter == ' ' ? before.size() - 1 : before.find_last_not_of(' ');
-    is_quoted_ =
-        last == kNotFound || before[last] == syntax_.delimiter || closed_at_ == before.size() - 1;
+    for (const uint32_t mark : stops.places(stops.found() + quotes.found()).all) {
+      const size_t place = at + mark;
+      if (held[place] == syntax_.terminator) {
+        see_terminator(held, place, is_quoted_, cuts);
+      } else {
+        see_quote(held.substr(cuts.next.offset, place - cuts.next.offset));
+      }
+    }
   }
 
-  bool is_blank(std::string_view line) const {
+  /// Does nothing unless every other quote opens, so that none needs a look of its own.
+  bool scan_regular_quotes(std::string_view held, size_t at, const TextMask& ends,
+                           const TextMask& quotes, Cuts& cuts) {
+    const std::string_view text = held.substr(at, kStep);
+    const TextMask delimiters(text, syntax_.delimiter);
+    TextMask quoted(text);
+    QuotedStretches stretches{is_quoted_};
+    Successors may_open{opens_after(held.substr(cuts.next.offset, at - cuts.next.offset))};
+    uint64_t astray = 0;
+    for (size_t i = 0, end = quoted.word_count(); i < end; ++i) {
+      const uint64_t inside = stretches(quotes[i]);
+      astray |= quotes[i] & inside & ~may_open(ends[i] | delimiters[i] | quotes[i]);
+      quoted[i] = inside;
+    }
+    if (astray != 0) return false;
+    for (const uint32_t mark : ends.places(ends.found()).all)
+      see_terminator(held, at + mark, quoted.has(mark), cuts);
+    is_quoted_ = stretches.is_open != 0;
+    if (!is_quoted_ && text.back() == '"') closed_at_ = at + text.size() - 1 - cuts.next.offset;
+    return true;
+  }
+
+  /// A quote opens only at the start of a field, or right after one that closed: `5" disk` is text.
+  bool opens_after(std::string_view before) const {
+    const size_t last = syntax_.delimiter == ' ' ? before.size() - 1 : before.find_last_not_of(' ');
+    return last == kNotFound || before[last] == syntax_.delimiter ||
+           closed_at_ == before.size() - 1;
+  }
+
+  void see_quote(std::string_view before) {
+    if (is_quoted_) closed_at_ = before.size();
+    is_quoted_ = !is_quoted_ && opens_after(before);
+  }
+
+  [[gnu::always_inline]] void see_terminator(std::string_view held, size_t place, bool is_quoted,
+                                             Cuts& cuts) {
+    if (is_quoted) {
+      ++inner_lines_;
+    } else {
+      end_line(held, static_cast<int64_t>(place), cuts);
+      ++cuts.next.offset;
+    }
+  }
+
+  [[gnu::noinline]] bool is_blank(std::string_view line) const {
     const size_t first = line.find_first_not_of(*syntax_.filler);
     return first == kNotFound || (syntax_.comment != 0 && line[first] == syntax_.comment);
   }
 
-  void end_line(std::string_view held, int64_t end, Cuts& cuts) {
+  [[gnu::always_inline]] void end_line(std::string_view held, int64_t end, Cuts& cuts) {
     RecordPlace& next = cuts.next;
     check_line_length(end - next.offset, syntax_.max_bytes);
     if (!may_start_blank_[static_cast<uint8_t>(held[next.offset])] ||

@@ -44,6 +44,13 @@ struct IsBelow128 {
   }
 };
 
+struct IsControl {
+  template <class D, class V>
+  HWY_INLINE auto operator()(D d, V bytes) const {
+    return hn::Eq(hn::And(bytes, hn::Set(d, -' ')), hn::Zero(d));
+  }
+};
+
 struct IsNoSpace {
   template <class D, class V>
   HWY_INLINE auto operator()(D d, V bytes) const {
@@ -70,69 +77,49 @@ HWY_INLINE uint32_t* write_places(uint64_t bits, uint32_t base, uint32_t* out) {
   return end;
 }
 
-/// The bits of the 64 bytes from `at` on. `marks_in(bytes, valid)` gives those that are in the
-/// text.
-template <class MarksIn>
-HWY_INLINE uint64_t marks_at(std::string_view text, size_t at, MarksIn& marks_in) {
-  const auto* bytes = reinterpret_cast<const int8_t*>(text.data() + at);
-  if (HWY_LIKELY(text.size() - at >= 64)) return marks_in(bytes, ~uint64_t{0});
-  std::array<int8_t, 64> tail{};
-  std::memcpy(tail.data(), bytes, text.size() - at);
-  return marks_in(tail.data(), (uint64_t{1} << (text.size() - at)) - 1);
-}
-
-template <class MarksIn>
-HWY_INLINE int64_t collect(std::string_view text, uint32_t* places, MarksIn& marks_in) {
-  uint32_t* out = places;
+/// The bits of the 64 bytes from `at` on, as far as they are in the text.
+template <class Test>
+HWY_INLINE uint64_t marks_at(std::string_view text, size_t at, const Test& test) {
   // Another core has read the text, and the CPU does not fetch ahead past the end of a page.
   constexpr size_t kPrefetchBytes = 2048;
-  for (size_t at = 0; at < text.size(); at += 64) {
-    __builtin_prefetch(text.data() + at + kPrefetchBytes);
-    out = write_places(marks_at(text, at, marks_in), at, out);
-  }
-  return out - places;
+  const auto* bytes = reinterpret_cast<const int8_t*>(text.data() + at);
+  __builtin_prefetch(bytes + kPrefetchBytes);
+  if (HWY_LIKELY(text.size() - at >= 64)) return bits_of(bytes, test);
+  std::array<int8_t, 64> tail{};
+  std::memcpy(tail.data(), bytes, text.size() - at);
+  return bits_of(tail.data(), test) & ((uint64_t{1} << (text.size() - at)) - 1);
 }
 
-struct ThreeBytes {
-  HWY_INLINE uint64_t operator()(const int8_t* bytes, uint64_t valid) {
-    const uint64_t seconds = bits_of(bytes, second) & valid;
-    const uint64_t thirds = bits_of(bytes, third) & valid;
-    counts.of_second += static_cast<int64_t>(hwy::PopCount(seconds));
-    counts.of_third += static_cast<int64_t>(hwy::PopCount(thirds));
-    return (bits_of(bytes, first) & valid) | seconds | thirds;
-  }
-  Equals first, second, third;
-  MarkCounts counts = {};
-};
-
+/// Returns how many bytes pass.
 template <class Test>
-struct Passing {
-  HWY_INLINE uint64_t operator()(const int8_t* bytes, uint64_t valid) const {
-    return bits_of(bytes, Test()) & valid;
-  }
-};
+HWY_INLINE int64_t write_marks(std::string_view text, Test test, uint64_t* bits) {
+  size_t count = 0;
+  for (size_t at = 0; at < text.size(); at += 64)
+    count += hwy::PopCount(*bits++ = marks_at(text, at, test));
+  return static_cast<int64_t>(count);
+}
+
+int64_t write_equal(std::string_view text, int8_t wanted, uint64_t* bits) {
+  return write_marks(text, Equals{wanted}, bits);
+}
+
+void write_controls(std::string_view text, uint64_t* bits) { write_marks(text, IsControl(), bits); }
 
 void write_non_spaces(std::string_view text, uint64_t* bits) {
-  Passing<IsNoSpace> marks;
-  for (size_t at = 0; at < text.size(); at += 64) *bits++ = marks_at(text, at, marks);
+  write_marks(text, IsNoSpace(), bits);
 }
 
-int64_t mark_set_bits(std::span<const uint64_t> bits, uint32_t* places) {
+int64_t place_set_bits(std::span<const uint64_t> bits, uint32_t* places) {
   uint32_t* out = places;
   for (size_t word = 0; word < bits.size(); ++word) out = write_places(bits[word], 64 * word, out);
   return out - places;
 }
 
-MarkCounts mark_three(std::string_view text, int8_t first, int8_t second, int8_t third,
-                      uint32_t* places) {
-  ThreeBytes marks{{first}, {second}, {third}};
-  const int64_t all = collect(text, places, marks);
-  return {all, marks.counts.of_second, marks.counts.of_third};
-}
-
-int64_t mark_varint_ends(std::string_view bytes, uint32_t* places) {
-  Passing<IsBelow128> marks;
-  return collect(bytes, places, marks);
+int64_t place_varint_ends(std::string_view bytes, uint32_t* places) {
+  uint32_t* out = places;
+  for (size_t at = 0; at < bytes.size(); at += 64)
+    out = write_places(marks_at(bytes, at, IsBelow128()), at, out);
+  return out - places;
 }
 
 }  // namespace feedmill::HWY_NAMESPACE
@@ -141,28 +128,30 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace feedmill {
 
-HWY_EXPORT(mark_three);
-HWY_EXPORT(mark_varint_ends);
+HWY_EXPORT(write_equal);
+HWY_EXPORT(write_controls);
+HWY_EXPORT(place_varint_ends);
 HWY_EXPORT(write_non_spaces);
-HWY_EXPORT(mark_set_bits);
+HWY_EXPORT(place_set_bits);
+
+int64_t mark_byte(std::string_view text, char wanted, uint64_t* bits) {
+  return HWY_DYNAMIC_DISPATCH(write_equal)(text, static_cast<int8_t>(wanted), bits);
+}
+
+void mark_controls(std::string_view text, uint64_t* bits) {
+  HWY_DYNAMIC_DISPATCH(write_controls)(text, bits);
+}
 
 void mark_non_spaces(std::string_view text, uint64_t* bits) {
   HWY_DYNAMIC_DISPATCH(write_non_spaces)(text, bits);
 }
 
 int64_t find_set_bits(std::span<const uint64_t> bits, uint32_t* places) {
-  return HWY_DYNAMIC_DISPATCH(mark_set_bits)(bits, places);
-}
-
-MarkCounts find_marks(std::string_view text, char first, char second, char third,
-                      uint32_t* places) {
-  return HWY_DYNAMIC_DISPATCH(mark_three)(text, static_cast<int8_t>(first),
-                                          static_cast<int8_t>(second), static_cast<int8_t>(third),
-                                          places);
+  return HWY_DYNAMIC_DISPATCH(place_set_bits)(bits, places);
 }
 
 int64_t find_varint_ends(std::string_view bytes, uint32_t* places) {
-  return HWY_DYNAMIC_DISPATCH(mark_varint_ends)(bytes, places);
+  return HWY_DYNAMIC_DISPATCH(place_varint_ends)(bytes, places);
 }
 
 }  // namespace feedmill

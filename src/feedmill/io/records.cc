@@ -21,6 +21,11 @@ Records Records::of(Cuts cuts, const Buffer& bytes, const RecordPlace& before) {
           std::move(cuts.lines)};
 }
 
+int64_t records_within(const Array& records, int64_t first, int64_t bytes) {
+  const std::span starts(records.data<int64_t>() + first, records.size() - first + 1);
+  return std::ranges::upper_bound(starts, starts[0] + bytes) - starts.begin() - 1;
+}
+
 void RecordReader::keep_clear_of_given() {
   const std::string_view rest = held();
   if (std::ssize(rest) >= Buffer::kSlack) return;

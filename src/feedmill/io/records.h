@@ -78,6 +78,9 @@ struct Records {
   static Records of(Cuts cuts, const Buffer& bytes, const RecordPlace& before);
 };
 
+/// How many of the strings from `first` on have no more than so many bytes together.
+int64_t records_within(const Array& records, int64_t first, int64_t bytes);
+
 /// Reads a file's head, and then its records. Calls block.
 class RecordReader {
  public:

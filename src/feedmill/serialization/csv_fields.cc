@@ -1,22 +1,42 @@
 #include "feedmill/serialization/csv_fields.h"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 
-#include "feedmill/io/marks.h"
+#include "feedmill/io/text_mask.h"
 #include "feedmill/ops/strings/ascii.h"
+#include "feedmill/ops/strings/each_string.h"
 #include "feedmill/runtime/error.h"
 
 namespace feedmill {
-namespace {
 
-MarkCounts mark(std::string_view text, const CsvSyntax& syntax, std::vector<uint32_t>& marks) {
-  if (text.size() >> 31 != 0)
-    throw data_error("the record has {} bytes, and the limit is 2 GiB", text.size());
-  marks.resize(std::max<size_t>(marks.size(), text.size() + kSpareMarks));
-  return find_marks(text, syntax.delimiter, syntax.terminator,
-                    syntax.has_quotes ? '"' : syntax.terminator, marks.data());
-}
+/// The characters of a text that have a meaning.
+struct CsvMarks {
+  CsvMarks(std::string_view text, const CsvSyntax& syntax)
+      : delimiters(
+            text.size() >> 31 == 0
+                ? text
+                : throw data_error("the record has {} bytes, and the limit is 2 GiB", text.size()),
+            syntax.delimiter),
+        terminators(text, syntax.terminator),
+        quotes(syntax.has_quotes ? text : "", '"') {}
+
+  int64_t count() const { return delimiters.found() + terminators.found() + quotes.found(); }
+
+  /// Of all three kinds. Uses up `delimiters`.
+  Places places() {
+    delimiters.add(terminators);
+    if (quotes.found() > 0) delimiters.add(quotes);
+    return delimiters.places(count());
+  }
+
+  TextMask delimiters;
+  TextMask terminators;
+  TextMask quotes;
+};
+
+namespace {
 
 /// Calls `add(end)` for each field of the record [begin, end), and passes over its marks.
 template <class Add>
@@ -44,49 +64,34 @@ void walk(std::string_view text, uint32_t begin, uint32_t end, std::span<const u
   marks = marks.subspan(used);
 }
 
-/// The marks of a text, told apart without a branch for each.
-struct SortedMarks {
-  SortedMarks(std::string_view text, std::span<const uint32_t> marks, char terminator)
-      : memory(Buffer::allocate(3 * (std::ssize(marks) + 1), sizeof(uint32_t))),
-        separators(memory.data<uint32_t>()),
-        quotes_before(separators + marks.size() + 1),
-        quotes(quotes_before + marks.size() + 1) {
-    // Each of these is 0 or 1.
-    uint32_t is_quoted = 0;
-    uint32_t has_closed = 0;
-    uint32_t is_astray = 0;
-    uint32_t found_separators = 0;
-    uint32_t found_quotes = 0;
-    uint32_t found_terminators = 0;
-    uint32_t next = 0;
-    for (const uint32_t at : marks) {
-      const uint32_t is_quote = text[at] == '"' ? 1 : 0;
-      const uint32_t ends_line = (text[at] == terminator ? 1 : 0) & ~is_quoted;
-      const uint32_t opens = is_quote & ~is_quoted;
-      const uint32_t allowed_gap = ends_line & (text[next] == '\r' ? 1 : 0);
-      is_astray |= (opens | has_closed) & (at - next > allowed_gap ? 1 : 0);
-      separators[found_separators] = quotes[found_quotes] = at;
-      quotes_before[found_separators] = found_quotes;
-      found_separators += 1 & ~(is_quote | is_quoted);
-      found_quotes += is_quote & ~(opens & has_closed);
-      found_terminators += ends_line;
-      has_closed = is_quote & is_quoted;
-      is_quoted ^= is_quote;
-      next = at + 1;
+/// What the quotes of a text do, if they are regular.
+struct Quoting {
+  Quoting(std::string_view text, const CsvMarks& marks) : separators(text), dropped(text) {
+    const TextMask returns(text, '\r');
+    QuotedStretches stretches;
+    Successors field_starts{1};
+    Successors after_closing;
+    Successors after_return;
+    uint64_t astray = 0;
+    for (size_t i = 0, end = separators.word_count(); i < end; ++i) {
+      const uint64_t quotes = marks.quotes[i];
+      const uint64_t inside = stretches(quotes);
+      const uint64_t ends = (marks.delimiters[i] | marks.terminators[i]) & ~(inside | quotes);
+      const uint64_t closed = after_closing(quotes & ~inside);
+      astray |= quotes & inside & ~(field_starts(ends) | closed);
+      astray |= closed & ~(ends | quotes | returns[i]);
+      astray |= after_return(closed & returns[i]) & ~marks.terminators[i];
+      separators[i] = ends;
+      if (const uint64_t inner = marks.terminators[i] & inside; inner != 0)
+        inner_lines += std::popcount(inner);
+      dropped[i] = quotes & ~closed;
     }
-    separator_count = found_separators;
-    quote_count = found_quotes;
-    terminator_count = found_terminators;
-    is_regular = is_astray == 0;
+    is_regular = astray == 0;
   }
 
-  Buffer memory;
-  uint32_t* separators;     // The delimiters and terminators outside quotes.
-  uint32_t* quotes_before;  // For each of those, how many of `quotes`.
-  uint32_t* quotes;         // All but the second of each doubled one.
-  int64_t separator_count;
-  int64_t quote_count;
-  int64_t terminator_count;
+  TextMask separators;  // The delimiters and terminators outside quotes.
+  TextMask dropped;     // All quotes but the second of each doubled one.
+  int64_t inner_lines = 0;
   bool is_regular;  // Quotes stand only at both ends of a field, or doubled in between.
 };
 
@@ -110,12 +115,10 @@ Buffer without(std::string_view text, std::span<const uint32_t> places) {
 }  // namespace
 
 std::vector<std::string_view> split_fields(std::string_view record, const CsvSyntax& syntax) {
-  std::vector<uint32_t> places;
-  const int64_t count = mark(record, syntax, places).all;
-  std::span<const uint32_t> marks(places.data(), count);
+  Places marks = CsvMarks(record, syntax).places();
   std::vector<std::string_view> fields;
   size_t begin = 0;
-  walk(record, 0, record.size(), marks, syntax, [&](uint32_t end) {
+  walk(record, 0, record.size(), marks.all, syntax, [&](uint32_t end) {
     fields.push_back(record.substr(begin, end - begin));
     begin = end + 1;
   });
@@ -143,34 +146,24 @@ std::string_view unquoted(std::string_view field, const CsvSyntax& syntax, std::
   }
 }
 
-void FieldTable::fill(const Array& records, int64_t first) {
-  constexpr int64_t kTileBytes = 16 << 10;
-  constexpr int64_t kFewRows = 16;
-  const int64_t* const starts = records.data<int64_t>() + first;
-  const auto rows_within = [&](int64_t bytes) {
-    return std::upper_bound(starts, starts + records.size() - first + 1, starts[0] + bytes) -
-           starts - 1;
-  };
-  rows_ = std::clamp<int64_t>(
-      std::max(rows_within(kTileBytes), std::min(kFewRows, rows_within(kFewRows * kTileBytes))), 1,
-      kTileBytes / 16);
-  text_ = {records.characters() + starts[0], records.characters() + starts[rows_]};
+void FieldTable::fill(const Array& records) {
+  const auto* const starts = records.data<int64_t>();
+  rows_ = records.size();
+  text_ = characters_of(records);
   syntax_of_text_ = syntax_;
   bounds_.resize(std::max<size_t>(bounds_.size(), rows_ * stride()));
-  const MarkCounts counts = mark(text_, syntax_, marks_);
-  const bool has_no_quotes = !syntax_.has_quotes || counts.of_third == 0;
-  if (has_no_quotes && counts.of_second == rows_ && counts.all == rows_ * width_ &&
-      fill_from_separators(starts, marks_.data()))
+  CsvMarks found(text_, syntax_);
+  const bool has_quotes = found.quotes.found() > 0;
+  if (has_quotes && !syntax_.skips_spaces && fill_without_quotes(starts, found)) return;
+  Places marks = found.places();
+  if (!has_quotes && found.terminators.found() == rows_ && fill_from_separators(starts, marks.all))
     return;
-  std::span<const uint32_t> marks(marks_.data(), counts.all);
-  if (!has_no_quotes && !syntax_.skips_spaces && fill_without_quotes(starts, marks)) return;
-
   for (int64_t row = 0; row < rows_; ++row) {
     uint32_t* const out = &bounds_[row * stride()];
     uint32_t before = out[0] = starts[row] - starts[0] - 1;
     int64_t fields = 0;
     bool has_extra = false;
-    walk(text_, before + 1, starts[row + 1] - starts[0], marks, syntax_, [&](uint32_t end) {
+    walk(text_, before + 1, starts[row + 1] - starts[0], marks.all, syntax_, [&](uint32_t end) {
       if (++fields <= width_) out[fields] = end;
       has_extra |= fields > width_ && end != before + 1;
       before = end;
@@ -180,11 +173,12 @@ void FieldTable::fill(const Array& records, int64_t first) {
   }
 }
 
-bool FieldTable::fill_from_separators(const int64_t* starts, const uint32_t* separators) {
+bool FieldTable::fill_from_separators(const int64_t* starts, std::span<const uint32_t> separators) {
+  if (std::ssize(separators) != rows_ * width_) return false;
   for (int64_t row = 0; row < rows_; ++row) {
     uint32_t* const out = &bounds_[row * stride()];
     out[0] = starts[row] - starts[0] - 1;
-    std::copy_n(separators + row * width_, width_, out + 1);
+    std::copy_n(&separators[row * width_], width_, out + 1);
     uint32_t& end = out[width_];
     if (end != starts[row + 1] - starts[0] - 1 || text_[end] != syntax_.terminator) return false;
     end -= end != out[width_ - 1] + 1 && text_[end - 1] == '\r' ? 1 : 0;
@@ -192,18 +186,21 @@ bool FieldTable::fill_from_separators(const int64_t* starts, const uint32_t* sep
   return true;
 }
 
-bool FieldTable::fill_without_quotes(const int64_t* starts, std::span<const uint32_t> marks) {
-  const SortedMarks sorted(text_, marks, syntax_.terminator);
-  if (!sorted.is_regular || sorted.terminator_count != rows_ ||
-      sorted.separator_count != rows_ * width_ || !fill_from_separators(starts, sorted.separators))
+bool FieldTable::fill_without_quotes(const int64_t* starts, const CsvMarks& marks) {
+  const Quoting quoting(text_, marks);
+  if (!quoting.is_regular || marks.terminators.found() - quoting.inner_lines != rows_ ||
+      !fill_from_separators(starts, quoting.separators.places(marks.count()).all))
     return false;
-  for (int64_t row = 0; row < rows_; ++row) {
-    uint32_t* const out = &bounds_[row * stride()];
-    for (int64_t i = row == 0 ? 1 : 0; i <= width_; ++i)
-      out[i] -= sorted.quotes_before[row * width_ + i - 1];
+  std::vector<uint32_t> dropped_before(quoting.dropped.word_count());
+  for (size_t i = 1; i < dropped_before.size(); ++i)
+    dropped_before[i] = dropped_before[i - 1] + std::popcount(quoting.dropped[i - 1]);
+  for (uint32_t& bound : std::span(bounds_).subspan(1, rows_ * stride() - 1)) {
+    const uint64_t earlier = (uint64_t{1} << bound % 64) - 1;
+    bound -= dropped_before[bound / 64] + std::popcount(quoting.dropped[bound / 64] & earlier);
   }
-  unquoted_text_ = without(text_, std::span(sorted.quotes, sorted.quote_count));
-  text_ = {unquoted_text_.data<char>(), text_.size() - sorted.quote_count};
+  const Places dropped = quoting.dropped.places(marks.quotes.found());
+  unquoted_text_ = without(text_, dropped.all);
+  text_ = {unquoted_text_.data<char>(), text_.size() - dropped.all.size()};
   syntax_of_text_.has_quotes = false;
   return true;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
@@ -24,14 +25,15 @@ std::vector<std::string_view> split_fields(std::string_view record, const CsvSyn
 /// What a field says. The result may point into `scratch`. Throws on text after a closing quote.
 std::string_view unquoted(std::string_view field, const CsvSyntax& syntax, std::string& scratch);
 
-/// The fields of as many records as stay in cache together.
+struct CsvMarks;
+
+/// The fields of one tile of records after another.
 class FieldTable {
  public:
   FieldTable(const CsvSyntax& syntax, int64_t width) : syntax_(syntax), width_(width) {}
 
-  /// Takes some of the records from `first` on. Throws if one has another number of fields, other
-  /// than empty ones at its end.
-  void fill(const Array& records, int64_t first);
+  /// Throws if a record has another number of fields, other than empty ones at its end.
+  void fill(const Array& records);
 
   /// That of the fields in `text()`, whose quotes may have been resolved already.
   const CsvSyntax& syntax() const { return syntax_of_text_; }
@@ -43,15 +45,14 @@ class FieldTable {
 
  private:
   // These are false unless each row has `width_` separators, of which the last is its terminator.
-  bool fill_from_separators(const int64_t* starts, const uint32_t* separators);
-  bool fill_without_quotes(const int64_t* starts, std::span<const uint32_t> marks);
+  bool fill_from_separators(const int64_t* starts, std::span<const uint32_t> separators);
+  bool fill_without_quotes(const int64_t* starts, const CsvMarks& marks);
 
   CsvSyntax syntax_;
   CsvSyntax syntax_of_text_;
   int64_t width_;
   int64_t rows_ = 0;
   std::string_view text_;
-  std::vector<uint32_t> marks_;
   std::vector<uint32_t> bounds_;
   Buffer unquoted_text_;
 };

@@ -2,6 +2,7 @@
 
 #include "feedmill/ops/strings/numbers.h"
 #include "feedmill/ops/strings/utf8.h"
+#include "feedmill/serialization/tiles.h"
 #include "feedmill/tensor/array_builder.h"
 
 namespace feedmill {
@@ -209,7 +210,7 @@ Columns::Leaves parse_csv(Array records, const CsvDialect& dialect, int64_t widt
   }
   FieldTable table(dialect.syntax, width);
   for (int64_t done = 0; done < records.size(); done += table.rows()) {
-    table.fill(records, done);
+    table.fill(tile_from(records, done));
     for (ColumnReader& reader : readers) reader.read(table);
   }
   Columns::Leaves leaves;

@@ -1,6 +1,7 @@
 #include "feedmill/serialization/json_lines.h"
 
-#include "feedmill/serialization/json_numbers.h"
+#include "feedmill/serialization/json_flat.h"
+#include "feedmill/serialization/json_objects.h"
 #include "feedmill/serialization/json_type.h"
 #include "feedmill/tensor/array_builder.h"
 
@@ -154,27 +155,29 @@ Nest<const TableColumn*> columns_of(const JsonType& type) {
   return Nest<const TableColumn*>::dict(std::move(fields));
 }
 
-/// Null unless the line holds nothing but numbers, and one for each of the root's columns.
-std::shared_ptr<const NumberLines> number_lines_like(std::string_view line, const JsonType& root) {
-  std::vector<NumberLines::Field> fields;
+/// Null unless the line holds nothing but numbers and strings, and one for each of the root's
+/// columns.
+std::shared_ptr<const FlatLines> flat_lines_like(std::string_view line, const JsonType& root) {
+  std::vector<FlatLines::Field> fields;
   std::set<size_t> places;
   try {
     for (const auto [key, value] : parse_json_line(line)) {
-      if (!value.is_number()) return nullptr;
-      fields.emplace_back();
+      if (!value.is_number() && (!value.is_string() || non_finite(value))) return nullptr;
+      fields.push_back({.stored = value.is_string() ? DType::string : DType::float64});
       const auto place = root.places.find(key);
       if (place == root.places.end()) continue;
       const JsonType& type = root.children[place->second];
-      const bool is_number = type.dtype == DType::int64 || type.dtype == DType::float64;
-      if (!type.column || !is_number || !places.insert(place->second).second) return nullptr;
+      const bool fits = value.is_string()
+                            ? type.dtype == DType::string
+                            : type.dtype == DType::int64 || type.dtype == DType::float64;
+      if (!type.column || !fits || !places.insert(place->second).second) return nullptr;
       fields.back() = {&*type.column, type.dtype, place->second};
     }
   } catch (const Error&) {  // Reading the line reports it in its place.
     return nullptr;
   }
-  const bool has_all = places.size() == root.keys.size();
-  if (!has_all || std::ranges::count(line, ',') + 1 != std::ssize(fields)) return nullptr;
-  return std::make_shared<const NumberLines>(line, std::move(fields));
+  if (places.size() != root.keys.size()) return nullptr;
+  return std::make_shared<const FlatLines>(line, std::move(fields));
 }
 
 }  // namespace
@@ -183,7 +186,7 @@ JsonParser::JsonParser(std::span<const std::string_view> sample, const Features&
                        const Defaults& defaults)
     : root_(std::make_shared<JsonType>(infer_json_type(sample, columns, defaults))),
       spec_(columns_of(*root_).map(std::mem_fn(&TableColumn::spec))),
-      number_lines_(sample.empty() ? nullptr : number_lines_like(sample[0], *root_)) {}
+      flat_lines_(sample.empty() ? nullptr : flat_lines_like(sample[0], *root_)) {}
 
 std::string JsonParser::describe() const {
   std::string text;
@@ -193,8 +196,8 @@ std::string JsonParser::describe() const {
 }
 
 Columns JsonParser::parse(const Array& records, char terminator, WantedFields wanted) const {
-  if (number_lines_ && records.size() > 0) {
-    if (auto columns = number_lines_->parse(records, terminator, wanted))
+  if (flat_lines_ && records.size() > 0) {
+    if (auto columns = flat_lines_->parse(records, terminator, wanted))
       return {wanted_of(spec_.structure(), wanted), std::move(*columns)};
   }
   JsonCollector root(*root_, records.size(), wanted);

@@ -7,7 +7,7 @@
 namespace feedmill {
 
 struct JsonType;
-class NumberLines;
+class FlatLines;
 
 /// Safe from many threads.
 class JsonParser {
@@ -26,7 +26,7 @@ class JsonParser {
  private:
   std::shared_ptr<const JsonType> root_;
   ElementSpec spec_;
-  std::shared_ptr<const NumberLines> number_lines_;  // If the first line is of that kind.
+  std::shared_ptr<const FlatLines> flat_lines_;  // If the first line is of that kind.
 };
 
 }  // namespace feedmill

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <simdjson.h>
-
 #include <boost/unordered/unordered_flat_map.hpp>
 
 #include "feedmill/serialization/table_column.h"
@@ -24,17 +22,6 @@ struct JsonType {
   bool is_inferred = true;  ///< For an object: so another key would be lost, and is an error.
   std::optional<TableColumn> column = {};
 };
-
-/// The object of a line, which must be followed by simdjson's padding. As Python writes them, NaN
-/// and the infinities count as numbers; they come as strings for `non_finite`. Valid until the
-/// next call on this thread.
-simdjson::dom::object parse_json_line(std::string_view line);
-
-/// Calls `visit` with the object of each record's first line. Their buffer is from the pool.
-void for_each_json_line(const Array& records, char terminator,
-                        const std::function<void(simdjson::dom::object)>& visit);
-
-std::optional<double> non_finite(simdjson::dom::element value);
 
 /// The type of the sample's objects, with a column at each scalar.
 JsonType infer_json_type(std::span<const std::string_view> sample, const Features& columns,

@@ -4,19 +4,19 @@
 
 namespace feedmill {
 
-/// A short cut for JSON lines that differ from a model line only in their numbers. Those are read
-/// like CSV, a column at a time. Safe from many threads.
-class NumberLines {
+/// A short cut for JSON lines that differ from a model line only in their numbers and strings.
+/// Those are read like CSV, a column at a time. Safe from many threads.
+class FlatLines {
  public:
   struct Field {
-    /// It outlives this. Null for a number that is only checked.
+    /// It outlives this. Null for a value that is only checked.
     const TableColumn* column = nullptr;
-    DType stored = DType::float64;  ///< Or int64.
+    DType stored = DType::float64;  ///< Or int64 or string.
     size_t place = 0;               ///< Among the columns.
   };
 
-  /// `model` is a valid object with a number for each of `fields`, and with no comma in its keys.
-  NumberLines(std::string_view model, std::vector<Field> fields);
+  /// `model` is a valid object with a value of the right kind for each of `fields`.
+  FlatLines(std::string_view model, std::vector<Field> fields);
 
   /// The wanted columns in the order of their places, or nothing if any line is another kind of
   /// line. Requires a record, in a buffer from the pool.
@@ -25,7 +25,8 @@ class NumberLines {
 
  private:
   std::vector<Field> fields_;
-  std::vector<std::string> prefixes_;  // What stands before each number, and a word of padding.
+  std::vector<std::string> prefixes_;  // What stands before each value, and a word of padding.
+  int64_t string_fields_ = 0;
 };
 
 }  // namespace feedmill

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <utility>
+
+#include "feedmill/io/marks.h"
+#include "feedmill/runtime/buffer.h"
+
+// Reading a text's syntax 64 bytes at a time, with a bit for each byte and no branch.
+
+namespace feedmill {
+
+/// Rising places in a text.
+struct Places {
+  Buffer memory;
+  std::span<const uint32_t> all;
+};
+
+/// A bit for each byte of a text that is under 4 GiB.
+class TextMask {
+ public:
+  /// Its words are yet to be written.
+  explicit TextMask(std::string_view text)
+      : size_((text.size() + 63) / 64),
+        memory_(Buffer::allocate(static_cast<int64_t>(size_), sizeof(uint64_t))) {}
+  TextMask(std::string_view text, char wanted) : TextMask(text) {
+    found_ = mark_byte(text, wanted, data());
+  }
+
+  /// How often the wanted byte occurs.
+  int64_t found() const { return found_; }
+  size_t word_count() const { return size_; }
+  uint64_t* data() { return memory_.data<uint64_t>(); }
+  const uint64_t* data() const { return memory_.data<uint64_t>(); }
+  uint64_t& operator[](size_t word) { return data()[word]; }
+  uint64_t operator[](size_t word) const { return data()[word]; }
+  bool has(size_t place) const { return (data()[place / 64] >> place % 64 & 1) != 0; }
+
+  void add(const TextMask& other) {
+    for (size_t word = 0, end = size_; word < end; ++word) data()[word] |= other[word];
+  }
+
+  /// Of the bits that are set, which must be `most` or fewer.
+  Places places(int64_t most) const {
+    Buffer memory = Buffer::allocate(most + kSpareMarks, sizeof(uint32_t));
+    auto* const first = memory.data<uint32_t>();
+    return {std::move(memory), {first, first + find_set_bits({data(), size_}, first)}};
+  }
+
+ private:
+  size_t size_;
+  Buffer memory_;
+  int64_t found_ = 0;
+};
+
+// These take the words of a mask in order.
+
+/// Marks the byte after each that is marked.
+struct Successors {
+  uint64_t operator()(uint64_t bits) { return bits << 1 | std::exchange(carry, bits >> 63); }
+
+  uint64_t carry = 0;  ///< 1 if the next word's first byte is one.
+};
+
+/// Given quotes, marks each stretch from an opening one to just before the closing one.
+struct QuotedStretches {
+  uint64_t operator()(uint64_t bits) {
+#pragma GCC unroll 6
+    for (int shift = 1; shift < 64; shift *= 2) bits ^= bits << shift;
+    bits ^= -is_open;
+    is_open = bits >> 63;
+    return bits;
+  }
+
+  uint64_t is_open = 0;  ///< Or 1.
+};
+
+}  // namespace feedmill
