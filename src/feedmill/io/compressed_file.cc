@@ -2,8 +2,6 @@
 
 #include <isa-l/crc.h>
 #include <isa-l/igzip_lib.h>
-#include <zstd.h>
-#include <zstd_errors.h>
 
 #include <algorithm>
 #include <array>
@@ -11,6 +9,7 @@
 #include <cctype>
 #include <memory>
 
+#include "feedmill/io/zstd_calls.h"
 #include "feedmill/runtime/buffer.h"
 #include "feedmill/runtime/error.h"
 
@@ -43,17 +42,12 @@ std::string deflated(std::string& plain) {
 }
 
 std::string zstd_frame(std::string_view plain) {
-  const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context(ZSTD_createCCtx(),
-                                                                     ZSTD_freeCCtx);
-  if (!context) throw std::bad_alloc();
+  const ZstdCompressor context = zstd_compressor();
   ZSTD_CCtx_setParameter(context.get(), ZSTD_c_checksumFlag, 1);
   std::string out(ZSTD_compressBound(plain.size()), '\0');
   const size_t size =
       ZSTD_compress2(context.get(), out.data(), out.size(), plain.data(), plain.size());
-  if (ZSTD_getErrorCode(size) == ZSTD_error_memory_allocation) throw std::bad_alloc();
-  if (ZSTD_isError(size) != 0)
-    throw data_error("cannot compress the data: {}", ZSTD_getErrorName(size));
-  out.resize(size);
+  out.resize(zstd_checked(size, "cannot compress the data"));
   return out;
 }
 

@@ -1,14 +1,13 @@
 #include "feedmill/io/decompress.h"
 
 #include <isa-l/igzip_lib.h>
-#include <zstd.h>
-#include <zstd_errors.h>
 
 #include <algorithm>
 #include <cmath>
 #include <cstring>
 #include <vector>
 
+#include "feedmill/io/zstd_calls.h"
 #include "feedmill/runtime/buffer.h"
 #include "feedmill/runtime/error.h"
 #include "feedmill/runtime/limits.h"
@@ -22,7 +21,6 @@ constexpr int64_t kInputBytes = 128 << 10;
 class ZstdStream : public InputStream {
  public:
   explicit ZstdStream(StreamPtr compressed) : compressed_(std::move(compressed)) {
-    if (!context_) throw std::bad_alloc();
     // By default, zstd refuses what `zstd --long=31` writes.
     const ZSTD_bounds bounds = ZSTD_dParam_getBounds(ZSTD_d_windowLogMax);
     ZSTD_DCtx_setParameter(context_.get(), ZSTD_d_windowLogMax,
@@ -40,15 +38,12 @@ class ZstdStream : public InputStream {
         if (input_.size == 0) return 0;
       }
       const size_t expected = ZSTD_decompressStream(context_.get(), &out, &input_);
-      if (ZSTD_getErrorCode(expected) == ZSTD_error_memory_allocation) throw std::bad_alloc();
       if (ZSTD_getErrorCode(expected) == ZSTD_error_frameParameter_windowTooLarge)
         throw data_error(
             "the zstd data needs a larger window than zstd or the limit max_decompressed_bytes, "
             "which is {}, allows",
             get_limit(Limit::max_decompressed_bytes));
-      if (ZSTD_isError(expected) != 0)
-        throw data_error("cannot decompress the zstd data: {}", ZSTD_getErrorName(expected));
-      inside_frame_ = expected != 0;
+      inside_frame_ = zstd_checked(expected, "cannot decompress the zstd data") != 0;
       may_hold_output_ = inside_frame_ && out.pos == out.size;
     }
     return static_cast<int64_t>(out.pos);
@@ -56,7 +51,7 @@ class ZstdStream : public InputStream {
 
  private:
   StreamPtr compressed_;
-  std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context_{ZSTD_createDCtx(), ZSTD_freeDCtx};
+  ZstdDecompressor context_ = zstd_decompressor();
   Buffer storage_ = Buffer::allocate(kInputBytes);
   ZSTD_inBuffer input_{};
   bool inside_frame_ = false;

@@ -3,6 +3,7 @@
 #include "feedmill/ops/literal.h"
 #include "feedmill/runtime/limits.h"
 #include "feedmill/serialization/arrow_format.h"
+#include "feedmill/serialization/words.h"
 #include "feedmill/tensor/array_builder.h"
 
 namespace feedmill {
@@ -102,14 +103,6 @@ class Runs {
 
 bool bit_at(const void* bits, int64_t place) {
   return (static_cast<const uint8_t*>(bits)[place / 8] >> (place % 8) & 1) != 0;
-}
-
-/// Buffers need not be aligned.
-template <class T>
-T item_at(const void* items, int64_t place) {
-  T item{};
-  std::memcpy(&item, static_cast<const char*>(items) + place * sizeof(T), sizeof(T));
-  return item;
 }
 
 /// One array of a batch, and the slots of it to read.

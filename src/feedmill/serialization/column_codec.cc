@@ -1,10 +1,8 @@
 #include "feedmill/serialization/column_codec.h"
 
-#include <zstd.h>
-
 #include <cstring>
-#include <memory>
 
+#include "feedmill/io/zstd_calls.h"
 #include "feedmill/ops/array/take.h"
 #include "feedmill/runtime/error.h"
 #include "feedmill/runtime/integers.h"
@@ -35,11 +33,6 @@ void merge_planes(const uint8_t* __restrict in, int64_t count, uint8_t* __restri
   }
 }
 
-size_t checked(size_t result) {
-  if (ZSTD_isError(result) != 0) throw data_error("zstd: {}", ZSTD_getErrorName(result));
-  return result;
-}
-
 /// Collects the bytes of a frame. Like bytes of a number stand together, since they compress well.
 class ColumnEncoder {
  public:
@@ -61,9 +54,7 @@ class ColumnEncoder {
   }
 
   void compress(std::string& out) {
-    thread_local const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context(
-        ZSTD_createCCtx(), ZSTD_freeCCtx);
-    if (!context) throw std::bad_alloc();
+    thread_local const ZstdCompressor context = zstd_compressor();
     ZSTD_CCtx_reset(context.get(), ZSTD_reset_session_only);
     ZSTD_CCtx_setParameter(context.get(), ZSTD_c_compressionLevel, kLevel);
     ZSTD_CCtx_setPledgedSrcSize(context.get(), bytes_.size());
@@ -75,8 +66,9 @@ class ColumnEncoder {
     ZSTD_inBuffer input{bytes_.data(), 0, 0};
     for (const size_t& end : ends_) {
       input.size = end;
-      if (checked(ZSTD_compressStream2(context.get(), &output, &input,
-                                       &end == &ends_.back() ? ZSTD_e_end : ZSTD_e_flush)) != 0) {
+      if (zstd_checked(ZSTD_compressStream2(context.get(), &output, &input,
+                                            &end == &ends_.back() ? ZSTD_e_end : ZSTD_e_flush)) !=
+          0) {
         throw data_error("zstd needs more room than it said");
       }
     }
@@ -105,11 +97,9 @@ class ColumnEncoder {
 class ColumnDecoder {
  public:
   explicit ColumnDecoder(const ColumnFrame& frame) {
-    thread_local const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context(
-        ZSTD_createDCtx(), ZSTD_freeDCtx);
-    if (!context) throw std::bad_alloc();
+    thread_local const ZstdDecompressor context = zstd_decompressor();
     rest_ = Buffer::allocate(frame.content_size);
-    left_ = static_cast<int64_t>(checked(ZSTD_decompressDCtx(
+    left_ = static_cast<int64_t>(zstd_checked(ZSTD_decompressDCtx(
         context.get(), rest_.data(), frame.content_size, frame.bytes.data(), frame.bytes.size())));
   }
 
@@ -209,7 +199,7 @@ std::vector<ColumnFrame> frames_in(std::string_view bytes) {
   constexpr uint64_t kBestRatio = 1 << 15;  // Four bytes stand for a zstd block of 128 KiB at most.
   std::vector<ColumnFrame> frames;
   while (!bytes.empty()) {
-    const size_t stored = checked(ZSTD_findFrameCompressedSize(bytes.data(), bytes.size()));
+    const size_t stored = zstd_checked(ZSTD_findFrameCompressedSize(bytes.data(), bytes.size()));
     const uint64_t size = ZSTD_getFrameContentSize(bytes.data(), stored);
     if (size / kBestRatio > stored) throw data_error("a frame claims more bytes than it can hold");
     frames.push_back({bytes.substr(0, stored), static_cast<int64_t>(size)});

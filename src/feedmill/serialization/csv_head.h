@@ -1,7 +1,7 @@
 #pragma once
 
+#include "feedmill/serialization/csv_cells.h"
 #include "feedmill/serialization/csv_options.h"
-#include "feedmill/serialization/csv_parser.h"
 
 // How a CSV file is laid out, as its first lines show.
 

@@ -2,7 +2,7 @@
 
 #include <farmhash.h>
 
-#include <cstring>
+#include "feedmill/serialization/words.h"
 
 namespace feedmill {
 
@@ -13,13 +13,12 @@ std::string Envelope::sealed(std::string header_and_message) {
 }
 
 std::string_view Envelope::open(std::string_view bytes) const {
-  uint64_t checksum = 0;
   if (!bytes.starts_with(magic))
     throw damaged(fmt::format("it does not start with {}", quote(magic)));
-  if (bytes.size() <= magic.size() + sizeof(checksum)) throw damaged("it is cut short");
-  const std::string_view covered = bytes.substr(0, bytes.size() - sizeof(checksum));
-  std::memcpy(&checksum, bytes.data() + covered.size(), sizeof(checksum));
-  if (checksum != util::Fingerprint64(covered.data(), covered.size()))
+  if (bytes.size() <= magic.size() + sizeof(uint64_t)) throw damaged("it is cut short");
+  const std::string_view covered = bytes.substr(0, bytes.size() - sizeof(uint64_t));
+  if (item_at<uint64_t>(&bytes[covered.size()]) !=
+      util::Fingerprint64(covered.data(), covered.size()))
     throw damaged("its checksum does not match");
   if (const auto found = static_cast<uint8_t>(covered[magic.size()]); found != version) {
     throw data_error("{} has format version {}; this Feedmill reads {}", subject, found, version);

@@ -1,11 +1,11 @@
 #pragma once
 
-#include <cstring>
 #include <functional>
 #include <string_view>
 
 #include "feedmill/runtime/error.h"
 #include "feedmill/serialization/wire.h"
+#include "feedmill/serialization/words.h"
 #include "feedmill/tensor/dtype.h"
 
 // The protobuf messages of tf.Example and tf.SequenceExample. Readers may look Buffer::kSlack bytes
@@ -56,14 +56,12 @@ void for_each_entry(std::string_view record, Map map, const Visit& visit) {
     const char* const end = entries.data() + entries.size();
     for (const char* at = entries.data(); at != end;) {
       // Most entries are short, so that each of their three lengths takes one byte.
-      uint32_t head = 0;
-      std::memcpy(&head, at, sizeof(head));
+      const auto head = item_at<uint32_t>(at);
       const int64_t size = static_cast<uint8_t>(at[1]);
       const int64_t key_size = head >> 24;
       const int64_t value_size = size - key_size - 4;
       if ((head & 0x80ff80ff) == 0x000a000a && size + 2 <= end - at && value_size >= 0) [[likely]] {
-        uint16_t middle = 0;
-        std::memcpy(&middle, at + 4 + key_size, sizeof(middle));
+        const auto middle = item_at<uint16_t>(at + 4 + key_size);
         if (middle == (value_size << 8 | wire::nested(2))) [[likely]] {
           visit(std::string_view(at + 4, key_size),
                 std::string_view(at + 6 + key_size, value_size));

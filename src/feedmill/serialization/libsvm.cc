@@ -6,6 +6,7 @@
 #include "feedmill/ops/array/take.h"
 #include "feedmill/ops/sparse/order.h"
 #include "feedmill/ops/strings/numbers.h"
+#include "feedmill/serialization/words.h"
 
 namespace feedmill {
 namespace {
@@ -115,8 +116,7 @@ class LibsvmParser {
     index = static_cast<int64_t>(Digits(at + 1, digits).value());
     // A value is short if one of its first nine characters is a space, or comes before that in
     // ASCII.
-    uint64_t word = 0;
-    std::memcpy(&word, text + 1, sizeof(word));
+    const auto word = item_at<uint64_t>(text + 1);
     const int length =
         1 + std::countr_zero((word - 0x2121212121212121) & ~word & 0x8080808080808080) / 8;
     if (length <= 8 && text + length <= end && parse_short_number(text, length, '.', value))

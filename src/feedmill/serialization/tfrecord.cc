@@ -7,6 +7,7 @@
 #include "feedmill/io/decompress.h"
 #include "feedmill/runtime/error.h"
 #include "feedmill/serialization/content.h"
+#include "feedmill/serialization/words.h"
 #include "feedmill/tensor/array_builder.h"
 
 namespace feedmill {
@@ -26,13 +27,6 @@ uint32_t masked_checksum(std::string_view bytes) {
   return std::rotr(~crc, 15) + 0xa282ead8;
 }
 
-template <class T>
-T number_at(const char* bytes) {
-  T number = 0;
-  std::memcpy(&number, bytes, sizeof(number));
-  return number;
-}
-
 class TFRecordCutter : public Cutter {
  public:
   explicit TFRecordCutter(int64_t max_bytes) : max_bytes_(max_bytes) {}
@@ -43,7 +37,7 @@ class TFRecordCutter : public Cutter {
 
   std::optional<int64_t> guess_start(std::string_view bytes) const override {
     for (int64_t at = 0; at + kRecordHeaderBytes <= std::ssize(bytes); ++at) {
-      if (std::cmp_less_equal(number_at<uint64_t>(&bytes[at]), max_bytes_) &&
+      if (std::cmp_less_equal(item_at<uint64_t>(&bytes[at]), max_bytes_) &&
           starts_like_tfrecord(bytes.substr(at)))
         return at;
     }
@@ -54,7 +48,7 @@ class TFRecordCutter : public Cutter {
     uint64_t length = 0;
     for (; std::ssize(held) >= kRecordHeaderBytes; held.remove_prefix(length + kFramingBytes)) {
       if (!starts_like_tfrecord(held)) throw bad_header(held, cuts.next.record);
-      length = number_at<uint64_t>(held.data());
+      length = item_at<uint64_t>(held.data());
       if (std::cmp_greater(length, max_bytes_))
         throw data_error("the record has {} bytes, and max_record_bytes is {}", length, max_bytes_);
       if (length + kFramingBytes > held.size()) break;
@@ -88,7 +82,7 @@ class TFRecordCutter : public Cutter {
 bool starts_like_tfrecord(std::string_view head) {
   return std::ssize(head) >= kRecordHeaderBytes &&
          masked_checksum(head.substr(0, kLengthBytes)) ==
-             number_at<uint32_t>(head.data() + kLengthBytes);
+             item_at<uint32_t>(head.data() + kLengthBytes);
 }
 
 bool is_plain_tfrecord(std::string_view head) {
@@ -106,7 +100,7 @@ Array unframe_tfrecords(const Array& framed) {
     const int64_t length = starts[i + 1] - starts[i] - kFramingBytes;
     const char* const record = framed.characters() + starts[i] + kRecordHeaderBytes;
     if (length < 0 ||
-        masked_checksum({record, record + length}) != number_at<uint32_t>(record + length))
+        masked_checksum({record, record + length}) != item_at<uint32_t>(record + length))
       throw data_error("the record's checksum does not match, so it is damaged");
     records.append_substring(framed, starts[i] + kRecordHeaderBytes, length);
   }

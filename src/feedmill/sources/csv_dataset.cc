@@ -8,8 +8,10 @@
 #include "feedmill/ops/strings/each_string.h"
 #include "feedmill/runtime/fork_safe_mutex.h"
 #include "feedmill/serialization/content.h"
+#include "feedmill/serialization/csv_parser.h"
 #include "feedmill/serialization/csv_types.h"
 #include "feedmill/sources/file_set.h"
+#include "feedmill/sources/text_format.h"
 
 namespace feedmill {
 namespace {

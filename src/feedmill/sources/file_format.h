@@ -1,8 +1,10 @@
 #pragma once
 
+#include "feedmill/engine/pass.h"
 #include "feedmill/io/open_input.h"
 #include "feedmill/io/records.h"
 #include "feedmill/serialization/table_column.h"
+#include "feedmill/tensor/block.h"
 
 // All that the readers of files need to know of a format.
 
@@ -10,6 +12,10 @@ namespace feedmill {
 
 /// Makes columns of framed records, or throws; the engine finds out which record was at fault.
 using Decoder = std::function<Columns(const Array& framed, WantedFields wanted)>;
+
+/// A block of framed records, with their origins, as the pass's elements from `position` on.
+Block decode_records(const Pass& pass, const Block& framed, int64_t position,
+                     const Decoder& decoder);
 
 struct FileStart {
   std::unique_ptr<Cutter> cutter;

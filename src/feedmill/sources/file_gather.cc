@@ -1,10 +1,10 @@
 #include "feedmill/sources/file_gather.h"
 
 #include <boost/unordered/unordered_flat_map.hpp>
+#include <mutex>
 #include <numeric>
 
 #include "feedmill/engine/stages.h"
-#include "feedmill/sources/file_stream.h"
 
 namespace feedmill {
 namespace {

@@ -2,7 +2,6 @@
 
 #include <farmhash.h>
 
-#include "feedmill/engine/failures.h"
 #include "feedmill/engine/piece_cursor.h"
 #include "feedmill/io/paths.h"
 #include "feedmill/io/striped_reader.h"
@@ -156,12 +155,6 @@ Block FilePiece::make(const Pass& pass, int64_t first, int64_t count, int64_t po
 
 }  // namespace
 
-Error Files::located(Error error, int64_t file, const RecordPlace& place) const {
-  error.add_context(format->name);
-  error.set_origin({lasting_path(paths[file]), place.record, place.offset, place.line});
-  return error;
-}
-
 CursorPtr file_stream_cursor(const Pass& pass, const std::shared_ptr<const Files>& files) {
   const ExecutorOptions& options = pass.run->executor()->options();
   const int64_t count = std::ssize(files->paths);
@@ -180,15 +173,6 @@ CursorPtr file_stream_cursor(const Pass& pass, const std::shared_ptr<const Files
                           std::min(cpus, plain_room / StripedReader::kStripeBytes), pass.meter()};
   return std::make_unique<PieceCursor<FilePiece>>(pass, count, width, [=](const FilePlace& from) {
     return std::make_shared<FileReader>(files, from, appetite);
-  });
-}
-
-Block decode_records(const Pass& pass, const Block& framed, int64_t position,
-                     const Decoder& decoder) {
-  const Fields& wanted = pass.wanted_fields();
-  return apply_to_good_rows(pass, framed, position, 1, [&](const Block& good, int64_t) {
-    return good.with_columns(
-        decoder(good.columns.leaves()[0].stored().values, wanted ? &*wanted : nullptr));
   });
 }
 

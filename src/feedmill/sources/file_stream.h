@@ -9,8 +9,4 @@ namespace feedmill {
 /// whichever task needs them decodes them.
 CursorPtr file_stream_cursor(const Pass& pass, const std::shared_ptr<const Files>& files);
 
-/// A block of framed records, with their origins, as the pass's elements from `position` on.
-Block decode_records(const Pass& pass, const Block& framed, int64_t position,
-                     const Decoder& decoder);
-
 }  // namespace feedmill

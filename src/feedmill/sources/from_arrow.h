@@ -30,8 +30,8 @@ struct ArrowSource {
   /// on the I/O threads. `first` tells which row the first batch starts with, if not that one.
   std::function<ArrowReader(int64_t part, int64_t& first, const std::vector<std::string>& fields)>
       open;
-  std::vector<std::string> files =
-      {};  ///< One for each part. If there are none, there is one part.
+  /// One for each part. If there are none, there is one part.
+  std::vector<std::string> files = {};
   FileSystemPtr file_system = {};
   Count cardinality = {};
 };

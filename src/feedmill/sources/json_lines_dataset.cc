@@ -2,6 +2,7 @@
 
 #include "feedmill/serialization/json_lines.h"
 #include "feedmill/sources/file_set.h"
+#include "feedmill/sources/text_format.h"
 
 namespace feedmill {
 

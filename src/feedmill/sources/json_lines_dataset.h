@@ -7,8 +7,8 @@
 namespace feedmill {
 
 struct JsonLinesOptions {
-  Features columns =
-      {};  ///< Those to read, in this order; by default all that the first lines have.
+  /// Those to read, in this order; by default all that the first lines have.
+  Features columns = {};
   Defaults defaults = {};
   std::string encoding = {};
   int64_t max_line_bytes = kDefaultMaxLineBytes;

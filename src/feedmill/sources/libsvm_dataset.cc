@@ -3,6 +3,7 @@
 #include "feedmill/ops/checks.h"
 #include "feedmill/serialization/libsvm.h"
 #include "feedmill/sources/file_set.h"
+#include "feedmill/sources/text_format.h"
 
 namespace feedmill {
 

@@ -3,6 +3,7 @@ sources = [
   'arrow_source.cc',
   'arrow_table.cc',
   'csv_dataset.cc',
+  'file_format.cc',
   'file_gather.cc',
   'file_index.cc',
   'file_set.cc',
@@ -17,6 +18,7 @@ sources = [
   'libsvm_dataset.cc',
   'load.cc',
   'range.cc',
+  'text_format.cc',
   'text_line_dataset.cc',
   'tfrecord_dataset.cc',
 ]

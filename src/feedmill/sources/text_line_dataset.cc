@@ -1,6 +1,7 @@
 #include "feedmill/sources/text_line_dataset.h"
 
 #include "feedmill/sources/file_set.h"
+#include "feedmill/sources/text_format.h"
 
 namespace feedmill {
 

@@ -6,8 +6,8 @@
 namespace feedmill {
 
 struct TextLineOptions {
-  std::string encoding =
-      {};  ///< If given, lines are converted to UTF-8; else their bytes are kept.
+  /// If given, lines are converted to UTF-8; else their bytes are kept.
+  std::string encoding = {};
   int64_t max_line_bytes = kDefaultMaxLineBytes;
 };
 

@@ -1,51 +1,9 @@
-// The ops that turn whole strings into tensors and back.
-
-#include "feedmill/io/errand.h"
-#include "feedmill/io/whole_files.h"
 #include "feedmill/ops/checks.h"
-#include "feedmill/ops/effects.h"
 #include "feedmill/ops/op.h"
 #include "feedmill/ops/strings/each_string.h"
-#include "feedmill/serialization/tensor_proto.h"
-#include "feedmill/serialization/tfrecord.h"
 
 namespace feedmill {
 namespace {
-
-ElementSpec serialize_tensor_rule(const Op& /*op*/, Specs args) {
-  expect_kind(args[0], Kind::dense, "tensor");
-  if (args[0].dtype == DType::variant) throw type_error("variants cannot be serialized");
-  return Spec::dense(DType::string, {});
-}
-
-Columns serialize_tensor(const Call& call) {
-  const DenseColumn& tensors = call.args[0].stored();
-  ArrayBuilder protos(DType::string, call.rows, tensors.values.nbytes());
-  for (int64_t row = 0; row < call.rows; ++row)
-    write_tensor_proto(tensors, row, protos, StringEncoding::listed);
-  return DenseColumn::scalars(protos.finish());
-}
-
-ElementSpec parse_tensor_rule(const Op& op, Specs args) {
-  expect_dtype(args[0], DType::string, "serialized");
-  expect_scalar(args[0], "serialized");
-  if (op.get<DType>("out_type") == DType::variant) throw type_error("variants cannot be parsed");
-  return {};
-}
-
-Columns parse_tensor(const Call& call) {
-  const Array protos = call.args[0].stored().unrepeated().values;
-  ArrayBuilder values(call.op.get<DType>("out_type"));
-  const Shape first = read_tensor_proto(protos.string_at(0), values);
-  LayoutBuilder shapes(first.rank());
-  shapes.add(first);
-  for (int64_t row = 1; row < call.rows; ++row) {
-    const Shape shape = read_tensor_proto(protos.string_at(row), values);
-    shapes.add(shape.rank() == first.rank() ? shape
-                                            : throw data_error("the results differ in rank"));
-  }
-  return DenseColumn{shapes.finish(), values.finish()};
-}
 
 ElementSpec decode_raw_rule(const Op& op, Specs args) {
   expect_kind(args[0], Kind::dense, "input_bytes");
@@ -94,34 +52,13 @@ Tree decode_raw(const Call& call) {
   return tree;
 }
 
-Columns read_file(const Call& call) {
-  Array& values = call.args[0].parts[0].values;
-  const auto read = std::bind_front(read_files, values, call.op.get<int64_t>("max_record_bytes"));
-  values = call.effects.stop().stop_possible() ? read(call.effects.stop()) : result_of_errand(read);
-  return std::move(call.args[0]);
-}
-
-[[gnu::constructor(kDefineOps)]] void define_byte_ops() {
-  define_op("io.serialize_tensor(tensor)", "A TensorProto, in TensorFlow's very bytes.",
-            serialize_tensor_rule, serialize_tensor);
-  define_op("io.parse_tensor(serialized: tensor[string], out_type: dtype)",
-            "The tensor in a TensorProto. In a pipeline, the first fixes the rank.",
-            parse_tensor_rule, parse_tensor);
+[[gnu::constructor(kDefineOps)]] void define_decode_raw_ops() {
   define_op(
       "io.decode_raw(input_bytes: tensor[string], out_type: dtype, little_endian: bool = True, "
       "fixed_length: int = None)",
       "The bytes of each string as numbers, along a new last axis. `fixed_length` cuts them, or "
       "pads them with zeros.",
       decode_raw_rule, tree_kernel(decode_raw));
-  define_op(
-      fmt::format("io.read_file(filename: tensor[string], max_record_bytes: int = {})",
-                  kDefaultMaxRecordBytes),
-      "The bytes of each file or URL, as they are stored.",
-      [](const Op&, Specs args) -> ElementSpec {
-        return expect_dtype(args[0], DType::string, "filename"), args[0];
-      },
-      read_file)
-      .reads_files = true;
 }
 
 }  // namespace
