@@ -21,7 +21,9 @@ struct Width {
 
 /// Reads the parts of a source, such as its files, on the I/O threads: several at once, and each
 /// until enough of its items are waiting. Gives the items in order. `Item` has the members
-/// `int64_t nbytes()` and `int64_t room`, the bytes of its part that may wait.
+/// `int64_t nbytes()` and `int64_t room`, the bytes of its part that may wait. It may have a
+/// `relay` too: a function that `take` then polls for items in its place. Its part's reader rests
+/// until that ends.
 template <class Item>
 class ReadAhead {
  public:
@@ -38,6 +40,27 @@ class ReadAhead {
   ~ReadAhead() { shared_->stop.request_stop(); }
 
   Poll<Item> take() {
+    if (relay_) {
+      Poll<Item> item = relay_();
+      if (!item.is_end()) return item;
+      relay_ = nullptr;
+      const std::lock_guard lock(shared_->mutex);
+      shared_->parts.front().is_claimed = false;
+    }
+    Poll<Item> item = take_read();
+    if (item) relay_ = relay_of(*item);
+    return relay_ ? take() : std::move(item);
+  }
+
+ private:
+  using Relay = std::function<Poll<Item>()>;
+
+  static Relay relay_of(const Item& item) {
+    if constexpr (requires { item.relay; }) return item.relay;
+    return nullptr;
+  }
+
+  Poll<Item> take_read() {
     Shared& shared = *shared_;
     const std::lock_guard lock(shared.mutex);
     auto& parts = shared.parts;
@@ -56,7 +79,6 @@ class ReadAhead {
     return result;
   }
 
- private:
   struct Part {
     Reader reader;  // Null once the part has been read.
     std::deque<Item> items = {};
@@ -101,6 +123,7 @@ class ReadAhead {
         Reader finished;  // Closes its file outside the lock.
         std::unique_lock lock(mutex);
         const bool was_awaited = part->items.empty() && part == unfinished.front();
+        part->is_claimed = item && relay_of(*item);
         if (item) {
           part->room = item->room;
           part->bytes += part->items.emplace_back(std::move(*item)).nbytes();
@@ -110,7 +133,6 @@ class ReadAhead {
           std::erase(unfinished, part);
           width.now = std::min(width.now + 2, width.most);
         }
-        part->is_claimed = false;
         const bool has_ended = !item;
         part = claim(true);
         if (has_ended) start_jobs();
@@ -132,6 +154,7 @@ class ReadAhead {
   };
 
   std::shared_ptr<Shared> shared_;
+  Relay relay_;
 };
 
 }  // namespace feedmill

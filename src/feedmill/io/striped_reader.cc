@@ -1,83 +1,146 @@
 #include "feedmill/io/striped_reader.h"
 
+#include <atomic>
+
 #include "feedmill/io/io_threads.h"
+#include "feedmill/runtime/executor.h"
 #include "feedmill/runtime/meter.h"
 
 namespace feedmill {
 
 struct StripedReader::Source {
+  /// Where the stripe that is to start near `offset` may be looked for; the last one is longer.
+  bool has_stripe_near(int64_t offset) const {
+    return offset == first_offset || offset + kStripeBytes <= file->size();
+  }
+
+  const std::unique_ptr<const LocalFile> file;
+  const std::unique_ptr<const Cutter> cutter;
+  const int64_t first_offset;
+  const std::shared_ptr<Executor> executor;
+  const WindowOptions options;
+  std::atomic<int64_t> untaken = 0;  // Stripes that have been started.
+};
+
+class StripedReader::Stripe : public Task, public std::enable_shared_from_this<Stripe> {
+ public:
+  Stripe(std::shared_ptr<const Source> source, int64_t near)
+      : source_(std::move(source)), near_(near) {}
+
+  int64_t rows() const override { return 1; }
+
+  int64_t run() override {
+    if (try_to_cut(/*may_wait=*/false)) return kStripeBytes;
+    run_on_io_threads([self = shared_from_this()] {
+      const Source& source = *self->source_;
+      {
+        const Meter::Scope charged(source.options.meter.get(), /*may_block=*/true);
+        self->try_to_cut(/*may_wait=*/true);
+      }
+      source.executor->notify();
+    });
+    return kStripeBytes;
+  }
+
+  bool is_done() const { return is_done_; }
+
+  /// Nothing unless it holds whole records alone. `place` moves from its start to its end.
+  std::optional<Records> take(RecordPlace& place) {
+    if (cuts_.starts.empty()) return std::nullopt;
+    const RecordPlace before = place;
+    place = {before.offset + cuts_.next.offset, before.record + cuts_.next.record,
+             before.line + cuts_.next.line};
+    cuts_.lines.shift(before.record, before.line);
+    return Records::of(std::move(cuts_), bytes_, before);
+  }
+
+ private:
+  /// False if the disk would have to be waited for.
+  bool try_to_cut(bool may_wait) {
+    may_wait_ = may_wait;
+    has_missed_ = false;
+    try {
+      cut();
+    } catch (...) {  // Reading on in order reports it.
+    }
+    if (has_missed_) return false;
+    return is_done_ = true;
+  }
+
+  void cut() {
+    const bool is_last = !source_->has_stripe_near(near_ + kStripeBytes);
+    const auto begin = near_ == source_->first_offset ? near_ : boundary_near(near_);
+    if (!begin) return;
+    const auto end = is_last ? source_->file->size() : boundary_near(near_ + kStripeBytes);
+    const auto text = end ? read(*begin, *end - *begin) : std::nullopt;
+    if (!text) return;
+    source_->file->check_unchanged();
+    Cuts cuts;
+    source_->cutter->fresh()->cut(*text, is_last, cuts);
+    if (cuts.next.offset == std::ssize(*text)) cuts_ = std::move(cuts);
+  }
+
   /// The start of a record within a stripe's length from `offset`, or so it seems.
-  std::optional<int64_t> boundary_near(int64_t offset) const {
-    if (offset == first_offset) return offset;
+  std::optional<int64_t> boundary_near(int64_t offset) {
     for (const int64_t size : {int64_t{2} << 10, int64_t{32} << 10, kStripeBytes - 1}) {
-      const Buffer bytes = read(offset, size);
-      const auto start = cutter->guess_start({bytes.data<char>(), static_cast<size_t>(size)});
-      if (start) return offset + *start;
+      const auto text = read(offset, size);
+      if (!text) break;
+      if (const auto start = source_->cutter->guess_start(*text)) return offset + *start;
     }
     return std::nullopt;
   }
 
-  /// Null unless it holds whole records alone.
-  std::unique_ptr<Stripe> stripe_near(int64_t offset) const try {
-    const Meter::Scope charged(meter.get(), /*may_block=*/true, /*is_serial=*/false);
-    const auto begin = boundary_near(offset);
-    const auto end = boundary_near(offset + kStripeBytes);
-    if (!begin || !end) return nullptr;
-    const int64_t size = *end - *begin;
-    auto stripe = std::make_unique<Stripe>(Stripe{read(*begin, size), {}});
-    file->check_unchanged();
-    cutter->fresh()->cut({stripe->bytes.data<char>(), static_cast<size_t>(size)}, false,
-                         stripe->cuts);
-    const bool is_whole = stripe->cuts.next.offset == size && !stripe->cuts.starts.empty();
-    return is_whole ? std::move(stripe) : nullptr;
-  } catch (const Error&) {
-    return nullptr;
+  /// Into `bytes_`.
+  std::optional<std::string_view> read(int64_t offset, int64_t size) {
+    bytes_ = Buffer::allocate(size);
+    const std::span into(bytes_.data<char>(), size);
+    if (may_wait_) {
+      source_->file->read_at(offset, into);
+    } else if (!source_->file->try_read_at(offset, into)) {
+      has_missed_ = true;
+      return std::nullopt;
+    }
+    return std::string_view(into);
   }
 
-  Buffer read(int64_t offset, int64_t size) const {
-    Buffer bytes = Buffer::allocate(size);
-    file->read_at(offset, {bytes.data<char>(), static_cast<size_t>(size)});
-    return bytes;
-  }
-
-  std::unique_ptr<const LocalFile> file;
-  std::unique_ptr<const Cutter> cutter;
-  int64_t first_offset;
-  std::shared_ptr<Meter> meter;
+  std::shared_ptr<const Source> source_;
+  int64_t near_;
+  bool may_wait_ = false;
+  bool has_missed_ = false;
+  Buffer bytes_;
+  Cuts cuts_;  // They count from the stripe's start.
+  std::atomic<bool> is_done_ = false;
 };
 
 StripedReader::StripedReader(std::unique_ptr<const LocalFile> file,
                              std::unique_ptr<const Cutter> cutter, const RecordPlace& from,
-                             int64_t most_at_once, std::shared_ptr<Meter> meter)
-    : source_(new Source{std::move(file), std::move(cutter), from.offset, std::move(meter)}),
-      place_(from),
-      most_at_once_(most_at_once),
-      next_offset_(from.offset) {}
+                             std::shared_ptr<Executor> executor, WindowOptions options)
+    : source_(new Source{std::move(file), std::move(cutter), from.offset, std::move(executor),
+                         std::move(options)}),
+      place_(from) {}
 
-void StripedReader::start_stripe() {
-  // Whoever waits for a deferred call first makes it, so no stripe waits for a thread.
-  stripes_.push_back(std::async(std::launch::deferred, [source = source_, offset = next_offset_] {
-    return source->stripe_near(offset);
-  }));
-  next_offset_ += kStripeBytes;
-  if (stripes_.size() > 1) run_on_io_threads([stripe = stripes_.back()] { stripe.wait(); });
-}
-
-std::optional<Records> StripedReader::next() {
-  at_once_ = std::min(at_once_ + 1, most_at_once_);
-  while (std::ssize(stripes_) < at_once_ &&
-         next_offset_ + 2 * kStripeBytes <= source_->file->size())
-    start_stripe();
-  if (stripes_.empty()) return std::nullopt;
-  const auto made = std::move(stripes_.front());
-  stripes_.pop_front();
-  if (!made.get()) return std::nullopt;
-  auto& [bytes, cuts] = *made.get();
-  const RecordPlace before = place_;
-  place_ = {before.offset + cuts.next.offset, before.record + cuts.next.record,
-            before.line + cuts.next.line};
-  cuts.lines.shift(before.record, before.line);
-  return Records::of(std::move(cuts), bytes, before);
+Poll<Records> StripedReader::take() {
+  // A window alone would run much further ahead of a stripe that is slow.
+  const int64_t most_untaken = 3 * int64_t{source_->executor->options().cpus};
+  if (!window_) {
+    const auto start = [source = source_, near = place_.offset,
+                        most_untaken](int64_t /*rows*/) mutable -> Poll<std::shared_ptr<Task>> {
+      if (!source->has_stripe_near(near)) return NoValue::end;
+      if (source->untaken >= most_untaken) return NoValue::pending;
+      ++source->untaken;
+      return {std::make_shared<Stripe>(source, std::exchange(near, near + kStripeBytes))};
+    };
+    window_.emplace(source_->executor, start, source_->options);
+  }
+  if (!head_) {
+    auto stripe = window_->take<Stripe>();
+    if (!stripe) return stripe.reason();
+    head_ = std::move(*stripe);
+  }
+  if (!head_->is_done()) return NoValue::pending;
+  if (source_->untaken-- == most_untaken) source_->executor->notify();
+  std::optional<Records> records = std::exchange(head_, nullptr)->take(place_);
+  return records ? Poll<Records>(std::move(*records)) : NoValue::end;
 }
 
 }  // namespace feedmill

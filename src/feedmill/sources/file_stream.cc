@@ -19,7 +19,7 @@ struct FilePlace {
   int64_t has_failed = 0;
 };
 
-/// Some records of a file, or the error that ends it.
+/// Some records of a file, the error that ends it, or a relay to its stripes.
 struct FilePiece {
   FilePlace place;
   const std::string* path = nullptr;
@@ -28,10 +28,11 @@ struct FilePiece {
   std::exception_ptr error = {};
   int64_t room = kRoomBytes;
   bool is_interrupted = false;
+  std::function<Poll<FilePiece>()> relay = {};
 
   int64_t rows() const { return error ? 1 : records.framed.size(); }
   /// Tiny files count too.
-  int64_t nbytes() const { return 4096 + (error ? 0 : records.framed.nbytes()); }
+  int64_t nbytes() const { return 4096 + (error || relay ? 0 : records.framed.nbytes()); }
   Block make(const Pass& pass, int64_t first, int64_t count, int64_t position) const;
 };
 
@@ -39,8 +40,8 @@ struct FilePiece {
 struct Appetite {
   int64_t plain_room;
   int64_t inflated_room;
-  int64_t stripes;
-  std::shared_ptr<Meter> meter;
+  std::shared_ptr<Executor> executor;  // Of the stripes, if there are to be any.
+  WindowOptions stripes;
 };
 
 class FileReader {
@@ -53,17 +54,14 @@ class FileReader {
   std::optional<FilePiece> next(const std::stop_token& stop) {
     if (place_.has_failed != 0) return std::nullopt;
     try {
-      if (!file_) open(stop);
-      std::optional<Records> records = next_records();
-      if (!records) return std::nullopt;
-      place_.in_file = records->first;
-      return FilePiece{
-          place_,
-          path_,
-          std::move(*records),
-          file_->start.decoder,
-          {},
-          file_->input.compression.empty() ? appetite_.plain_room : appetite_.inflated_room};
+      if (!file_) {
+        open(stop);
+        if (std::optional<FilePiece> relay = relay_to_stripes(stop)) return relay;
+      }
+      if (after_stripes_) file_->reader.go_to(*std::exchange(after_stripes_, nullptr));
+      std::optional<Records> records = file_->next();
+      return records ? std::optional(with_records(blank_piece(), std::move(*records)))
+                     : std::nullopt;
     } catch (const Interruption& error) {
       return give_up(located(error), /*is_interrupted=*/true);
     } catch (const Error& error) {
@@ -85,30 +83,43 @@ class FileReader {
     place_.version = hash;
     if (place_.in_file.offset > 0) file->reader.go_to(place_.in_file);
     file_ = std::move(file);
-    try_to_stripe(stop);
   }
 
-  void try_to_stripe(const std::stop_token& stop) try {
+  FilePiece blank_piece() const {
+    return {
+        .place = place_,
+        .path = path_,
+        .decoder = file_->start.decoder,
+        .room = file_->input.compression.empty() ? appetite_.plain_room : appetite_.inflated_room};
+  }
+
+  static FilePiece with_records(FilePiece piece, Records records) {
+    piece.place.in_file = records.first;
+    piece.records = std::move(records);
+    return piece;
+  }
+
+  std::optional<FilePiece> relay_to_stripes(const std::stop_token& stop) try {
     const FileStamp& stamp = file_->input.stamp;
     const RecordPlace& from = file_->reader.place();
-    if (appetite_.stripes < 2 || !file_->is_plain(*files_->format) ||
+    if (!appetite_.executor || !file_->is_plain(*files_->format) ||
         stamp.size - from.offset < 4 * StripedReader::kStripeBytes)
-      return;
+      return std::nullopt;
     std::unique_ptr<Cutter> cutter = file_->start.cutter->fresh();
     auto again = std::make_unique<LocalFile>(files_->paths[place_.part], stop);
-    if (cutter && again->stamp() == stamp)
-      stripes_.emplace(std::move(again), std::move(cutter), from, appetite_.stripes,
-                       appetite_.meter);
+    if (!cutter || again->stamp() != stamp) return std::nullopt;
+    const auto stripes = std::make_shared<StripedReader>(std::move(again), std::move(cutter), from,
+                                                         appetite_.executor, appetite_.stripes);
+    after_stripes_ = std::make_shared<RecordPlace>(from);
+    FilePiece piece = blank_piece();
+    piece.relay = [stripes, piece, after = after_stripes_]() -> Poll<FilePiece> {
+      Poll<Records> records = stripes->take();
+      *after = stripes->place();
+      return records ? Poll<FilePiece>(with_records(piece, std::move(*records))) : records.reason();
+    };
+    return piece;
   } catch (const std::exception&) {  // It is gone, or descriptors are short. One is enough.
-  }
-
-  std::optional<Records> next_records() {
-    if (stripes_) {
-      if (std::optional<Records> records = stripes_->next()) return records;
-      const RecordPlace rest = std::exchange(stripes_, std::nullopt)->place();
-      file_->reader.go_to(rest);
-    }
-    return file_->next();
+    return std::nullopt;
   }
 
   std::exception_ptr located(const Error& error) const {
@@ -118,8 +129,7 @@ class FileReader {
 
   FilePiece give_up(std::exception_ptr error, bool is_interrupted) {
     place_.has_failed = 1;
-    if (file_) place_.in_file = stripes_ ? stripes_->place() : file_->reader.place();
-    stripes_.reset();
+    if (file_) place_.in_file = file_->reader.place();
     file_.reset();
     return {.place = place_, .error = std::move(error), .is_interrupted = is_interrupted};
   }
@@ -129,7 +139,7 @@ class FileReader {
   Appetite appetite_;
   const std::string* path_ = nullptr;
   std::unique_ptr<OpenFile> file_;
-  std::optional<StripedReader> stripes_;
+  std::shared_ptr<RecordPlace> after_stripes_;  // Their relay sets it.
 };
 
 Block framed_block(const FilePiece& piece, int64_t first, int64_t count) {
@@ -168,9 +178,9 @@ CursorPtr file_stream_cursor(const Pass& pass, const std::shared_ptr<const Files
   const auto room = [&](int64_t per_cpu) {
     return std::max(kRoomBytes, std::min(per_cpu * cpus, options.memory_limit / 2 / width.most));
   };
-  const int64_t plain_room = room(kRoomBytes / 2);
-  const Appetite appetite{plain_room, pass.run->is_nested() ? kRoomBytes : room(4 * kRoomBytes),
-                          std::min(cpus, plain_room / StripedReader::kStripeBytes), pass.meter()};
+  const Appetite appetite{room(kRoomBytes / 2),
+                          pass.run->is_nested() ? kRoomBytes : room(4 * kRoomBytes),
+                          cpus > 1 ? pass.run->executor() : nullptr, pass.window_options()};
   return std::make_unique<PieceCursor<FilePiece>>(pass, count, width, [=](const FilePlace& from) {
     return std::make_shared<FileReader>(files, from, appetite);
   });
