@@ -15,7 +15,7 @@ from ._files import Filenames
 from ._recipes import recorded
 from ._remote import RemoteFile, StorageOptions, path_list, remote_for
 
-_BATCH_BYTES = 4 << 20
+_BATCH_BYTES = 16 << 20
 _BATCH_ROWS = 1 << 16
 
 
