@@ -69,7 +69,7 @@ class LineCutter : public Cutter {
       if (scan_regular_quotes(held, at, stops, quotes, cuts)) return;
       stops.add(quotes);
     }
-    for (const uint32_t mark : stops.places(stops.found() + quotes.found()).all) {
+    for (const uint32_t mark : stops.places().all) {
       const size_t place = at + mark;
       if (held[place] == syntax_.terminator) {
         see_terminator(held, place, is_quoted_, cuts);
@@ -94,7 +94,7 @@ class LineCutter : public Cutter {
       quoted[i] = inside;
     }
     if (astray != 0) return false;
-    for (const uint32_t mark : ends.places(ends.found()).all)
+    for (const uint32_t mark : ends.places().all)
       see_terminator(held, at + mark, quoted.has(mark), cuts);
     is_quoted_ = stretches.is_open != 0;
     if (!is_quoted_ && text.back() == '"') closed_at_ = at + text.size() - 1 - cuts.next.offset;

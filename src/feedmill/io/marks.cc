@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <vector>
 
 #include "feedmill/runtime/vector_targets.h"
 
@@ -115,6 +116,16 @@ int64_t place_set_bits(std::span<const uint64_t> bits, uint32_t* places) {
   return out - places;
 }
 
+void subtract_bits(std::span<const uint64_t> bits, std::span<uint32_t> places) {
+  std::vector<uint32_t> before(bits.size());
+  for (size_t word = 1; word < bits.size(); ++word)
+    before[word] = before[word - 1] + hwy::PopCount(bits[word - 1]);
+  for (uint32_t& place : places) {
+    const uint64_t earlier = (uint64_t{1} << place % 64) - 1;
+    place -= before[place / 64] + hwy::PopCount(bits[place / 64] & earlier);
+  }
+}
+
 int64_t place_varint_ends(std::string_view bytes, uint32_t* places) {
   uint32_t* out = places;
   for (size_t at = 0; at < bytes.size(); at += 64)
@@ -130,6 +141,7 @@ namespace feedmill {
 
 HWY_EXPORT(write_equal);
 HWY_EXPORT(write_controls);
+HWY_EXPORT(subtract_bits);
 HWY_EXPORT(place_varint_ends);
 HWY_EXPORT(write_non_spaces);
 HWY_EXPORT(place_set_bits);
@@ -148,6 +160,10 @@ void mark_non_spaces(std::string_view text, uint64_t* bits) {
 
 int64_t find_set_bits(std::span<const uint64_t> bits, uint32_t* places) {
   return HWY_DYNAMIC_DISPATCH(place_set_bits)(bits, places);
+}
+
+void subtract_earlier_bits(std::span<const uint64_t> bits, std::span<uint32_t> places) {
+  HWY_DYNAMIC_DISPATCH(subtract_bits)(bits, places);
 }
 
 int64_t find_varint_ends(std::string_view bytes, uint32_t* places) {

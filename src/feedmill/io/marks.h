@@ -22,6 +22,9 @@ void mark_non_spaces(std::string_view text, uint64_t* bits);
 /// The places of the bits that are set. Returns their number.
 int64_t find_set_bits(std::span<const uint64_t> bits, uint32_t* places);
 
+/// Moves each place to where it is once the bytes whose bits are set have been taken out.
+void subtract_earlier_bits(std::span<const uint64_t> bits, std::span<uint32_t> places);
+
 /// The places of the bytes below 128, which end protobuf's varints. Returns their number.
 int64_t find_varint_ends(std::string_view bytes, uint32_t* places);
 

@@ -29,7 +29,7 @@ class TextMask {
     found_ = mark_byte(text, wanted, data());
   }
 
-  /// How often the wanted byte occurs.
+  /// How often the wanted byte occurs, and those of the masks that were added.
   int64_t found() const { return found_; }
   size_t word_count() const { return size_; }
   uint64_t* data() { return memory_.data<uint64_t>(); }
@@ -40,9 +40,11 @@ class TextMask {
 
   void add(const TextMask& other) {
     for (size_t word = 0, end = size_; word < end; ++word) data()[word] |= other[word];
+    found_ += other.found_;
   }
 
-  /// Of the bits that are set, which must be `most` or fewer.
+  /// Of the bits that are set, which must be no more than were found, or than `most`.
+  Places places() const { return places(found_); }
   Places places(int64_t most) const {
     Buffer memory = Buffer::allocate(most + kSpareMarks, sizeof(uint32_t));
     auto* const first = memory.data<uint32_t>();

@@ -22,13 +22,11 @@ struct CsvMarks {
         terminators(text, syntax.terminator),
         quotes(syntax.has_quotes ? text : "", '"') {}
 
-  int64_t count() const { return delimiters.found() + terminators.found() + quotes.found(); }
-
   /// Of all three kinds. Uses up `delimiters`.
   Places places() {
     delimiters.add(terminators);
     if (quotes.found() > 0) delimiters.add(quotes);
-    return delimiters.places(count());
+    return delimiters.places();
   }
 
   TextMask delimiters;
@@ -95,10 +93,8 @@ struct Quoting {
   bool is_regular;  // Quotes stand only at both ends of a field, or doubled in between.
 };
 
-/// A copy of the text without the characters at those places.
-Buffer without(std::string_view text, std::span<const uint32_t> places) {
-  Buffer copy = Buffer::allocate(std::ssize(text));
-  char* out = copy.data<char>();
+/// Leaves out the characters at those places. Reads and writes Buffer::kSlack bytes more.
+void copy_without(std::string_view text, std::span<const uint32_t> places, char* out) {
   size_t from = 0;
   const auto copy_up_to = [&](size_t end) {
     size_t at = from;
@@ -109,7 +105,6 @@ Buffer without(std::string_view text, std::span<const uint32_t> places) {
   };
   for (const uint32_t place : places) copy_up_to(place);
   copy_up_to(text.size());
-  return copy;
 }
 
 }  // namespace
@@ -189,18 +184,16 @@ bool FieldTable::fill_from_separators(const int64_t* starts, std::span<const uin
 bool FieldTable::fill_without_quotes(const int64_t* starts, const CsvMarks& marks) {
   const Quoting quoting(text_, marks);
   if (!quoting.is_regular || marks.terminators.found() - quoting.inner_lines != rows_ ||
-      !fill_from_separators(starts, quoting.separators.places(marks.count()).all))
+      !fill_from_separators(
+          starts,
+          quoting.separators.places(marks.delimiters.found() + marks.terminators.found()).all))
     return false;
-  std::vector<uint32_t> dropped_before(quoting.dropped.word_count());
-  for (size_t i = 1; i < dropped_before.size(); ++i)
-    dropped_before[i] = dropped_before[i - 1] + std::popcount(quoting.dropped[i - 1]);
-  for (uint32_t& bound : std::span(bounds_).subspan(1, rows_ * stride() - 1)) {
-    const uint64_t earlier = (uint64_t{1} << bound % 64) - 1;
-    bound -= dropped_before[bound / 64] + std::popcount(quoting.dropped[bound / 64] & earlier);
-  }
+  subtract_earlier_bits({quoting.dropped.data(), quoting.dropped.word_count()},
+                        std::span(bounds_).subspan(1, rows_ * stride() - 1));
   const Places dropped = quoting.dropped.places(marks.quotes.found());
-  unquoted_text_ = without(text_, dropped.all);
-  text_ = {unquoted_text_.data<char>(), text_.size() - dropped.all.size()};
+  unquoted_text_.resize(std::max<size_t>(unquoted_text_.size(), text_.size() + Buffer::kSlack));
+  copy_without(text_, dropped.all, unquoted_text_.data());
+  text_ = {unquoted_text_.data(), text_.size() - dropped.all.size()};
   syntax_of_text_.has_quotes = false;
   return true;
 }

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "feedmill/serialization/short_numbers.h"
 #include "feedmill/tensor/array.h"
 
 // Where the fields of CSV records are.
@@ -35,15 +36,15 @@ class FieldTable {
   /// Throws if a record has another number of fields, other than empty ones at its end.
   void fill(const Array& records);
 
-  /// That of the fields in `text()`, whose quotes may have been resolved already.
+  /// That of `fields`, whose quotes may have been resolved already.
   const CsvSyntax& syntax() const { return syntax_of_text_; }
   int64_t rows() const { return rows_; }
-  const char* text() const { return text_.data(); }
-  /// For each row, `stride()` apart: the place of the character before the field, and that after.
-  const uint32_t* bounds(int64_t field) const { return bounds_.data() + field; }
-  int64_t stride() const { return width_ + 1; }
+  FieldsInText fields(int64_t field) const {
+    return {text_.data(), bounds_.data() + field, stride(), rows_};
+  }
 
  private:
+  int64_t stride() const { return width_ + 1; }
   // These are false unless each row has `width_` separators, of which the last is its terminator.
   bool fill_from_separators(const int64_t* starts, std::span<const uint32_t> separators);
   bool fill_without_quotes(const int64_t* starts, const CsvMarks& marks);
@@ -54,7 +55,7 @@ class FieldTable {
   int64_t rows_ = 0;
   std::string_view text_;
   std::vector<uint32_t> bounds_;
-  Buffer unquoted_text_;
+  std::vector<char> unquoted_text_;
 };
 
 }  // namespace feedmill

@@ -1,5 +1,7 @@
 #include "feedmill/serialization/csv_parser.h"
 
+#include <numeric>
+
 #include "feedmill/ops/strings/numbers.h"
 #include "feedmill/serialization/tiles.h"
 #include "feedmill/tensor/array_builder.h"
@@ -7,13 +9,15 @@
 namespace feedmill {
 namespace {
 
+static_assert(kMostTileRows <= kMostShortNumbers);
+
 /// Reads one column of tile after tile.
 class ColumnReader {
  public:
   ColumnReader(const CsvColumn& column, const CsvDialect& dialect, int64_t rows)
       : column_(column), dialect_(dialect), values_(csv_dtype_for(column.column.dtype()), rows) {
     for (const std::string& word : dialect.na_values)
-      reads_short_numbers_ &= !parse_cell<double>(word, dialect);
+      reads_plain_numbers_ &= !parse_cell<double>(word, dialect);
   }
 
   void read(const FieldTable& table) try {
@@ -51,9 +55,9 @@ class ColumnReader {
 
   void read_strings(const FieldTable& table) {
     const bool may_be_missing = column_.column.may_be_missing();
-    const uint32_t* bounds = table.bounds(column_.field);
-    for (int64_t row = 0; row < table.rows(); ++row, bounds += table.stride()) {
-      std::string_view text(table.text() + (bounds[0] + 1), bounds[1] - bounds[0] - 1);
+    const FieldsInText fields = table.fields(column_.field);
+    for (int64_t row = 0; row < fields.rows; ++row) {
+      std::string_view text = fields[row];
       if (*text.data() == '"' || *text.data() == ' ')
         text = unquoted(text, table.syntax(), scratch_);
       if (may_be_missing && is_missing(text)) {
@@ -69,38 +73,53 @@ class ColumnReader {
 
   template <class T>
   void read_numbers(const FieldTable& table) {
-    const int64_t rows = table.rows();
-    T* out = values_.extend<T>(rows);
-    T* const end = out + rows;
-    const char* const text = table.text();
-    const int64_t stride = table.stride();
-    const char decimal = dialect_.decimal;
-    const bool reads_short_numbers = reads_short_numbers_;
-    const uint32_t* bounds = table.bounds(column_.field);
-    for (int64_t row = 0; row < rows; ++row, bounds += stride) {
-      const uint32_t begin = bounds[0] + 1;
-      const uint32_t length = bounds[1] - begin;
-      bool is_short = false;
-      if constexpr (!std::is_same_v<T, bool>)
-        is_short = reads_short_numbers && parse_short_number(text + begin, length, decimal, *out);
-      if (is_short || read_other({text + begin, length}, table.syntax(), row, *out)) [[likely]]
-        ++out;
+    const FieldsInText fields = table.fields(column_.field);
+    T* const out = values_.extend<T>(fields.rows);
+    const size_t earlier_nulls = nulls_.size();
+    std::array<uint16_t, kMostShortNumbers> others;
+    for (const int64_t row : std::span(others).first(read_shortest(fields, out, others.data()))) {
+      const std::string_view field = fields[row];
+      if constexpr (!std::is_same_v<T, bool>) {
+        if (reads_plain_numbers_ &&
+            parse_short_number(field.data(), field.size(), dialect_.decimal, out[row]))
+          continue;
+      }
+      if (!read_other(field, table.syntax(), out[row])) nulls_.push_back(rows_ + row);
     }
-    values_.drop_last(end - out);
+    leave_out(std::span(nulls_).subspan(earlier_nulls), std::span(out, fields.rows));
+  }
+
+  /// Writes the rows that it leaves to `others`, and returns their number.
+  template <class T>
+  int64_t read_shortest(const FieldsInText& fields, T* out, uint16_t* others) const {
+    if constexpr (std::is_signed_v<T>) {
+      if (reads_plain_numbers_) return parse_short_numbers(fields, dialect_.decimal, out, others);
+    }
+    std::iota(others, others + fields.rows, 0);
+    return fields.rows;
+  }
+
+  /// Closes the gaps of those rows among the last values.
+  template <class T>
+  void leave_out(std::span<const int64_t> nulls, std::span<T> last) {
+    for (int64_t i = 0; i < std::ssize(nulls); ++i) {
+      const int64_t end = i + 1 < std::ssize(nulls) ? nulls[i + 1] - rows_ : std::ssize(last);
+      for (int64_t row = nulls[i] - rows_ + 1; row < end; ++row) last[row - i - 1] = last[row];
+    }
+    values_.drop_last(std::ssize(nulls));
   }
 
   /// False if the value is missing.
   template <class T>
-  [[gnu::noinline]] bool read_other(std::string_view field, const CsvSyntax& syntax, int64_t row,
-                                    T& out) {
+  [[gnu::noinline]] bool read_other(std::string_view field, const CsvSyntax& syntax, T& out) {
     if constexpr (!std::is_same_v<T, bool>) {
-      if (const auto plain = reads_short_numbers_ && !field.empty()
+      if (const auto plain = reads_plain_numbers_ && !field.empty()
                                  ? parse_number<T>(field, dialect_.decimal)
                                  : std::nullopt)
         return out = *plain, true;
     }
     const std::string_view text = stripped(unquoted(field, syntax, scratch_));
-    if (is_missing(text)) return nulls_.push_back(rows_ + row), false;
+    if (is_missing(text)) return false;
     if (const std::optional<T> number = parse_cell<T>(text, dialect_)) return out = *number, true;
     const bool has_other_decimal =
         parse_number<double>(text, dialect_.decimal == '.' ? ',' : '.') &&
@@ -114,7 +133,7 @@ class ColumnReader {
   const CsvColumn& column_;
   const CsvDialect& dialect_;
   ArrayBuilder values_;
-  bool reads_short_numbers_ = true;
+  bool reads_plain_numbers_ = true;  // Unless one of them stands for a missing value.
   int64_t rows_ = 0;
   std::vector<int64_t> nulls_;
   std::string scratch_;

@@ -97,7 +97,7 @@ class FlatTile {
     if (strings > 0 &&
         (leave_out_strings(text_, ends) != 2 * rows() * (width_ + strings) || !is_utf8_text(text_)))
       return false;
-    ends_ = ends.places(std::ssize(text_));
+    ends_ = ends.places();
     if (std::ssize(ends_.all) != rows() * width_) return false;
     const auto* const starts = records_.data<int64_t>();
     for (int64_t row = 0; row < rows(); ++row) {
@@ -203,7 +203,7 @@ FlatLines::FlatLines(std::string_view model, std::vector<Field> fields)
     : fields_(std::move(fields)) {
   const auto outside_strings = [&](TextMask marks) {
     leave_out_strings(model, marks);
-    return marks.places(std::ssize(model));
+    return marks.places();
   };
   const Places ends = outside_strings(value_ends(model));
   const Places colons = outside_strings(TextMask(model, ':'));

@@ -36,3 +36,7 @@ sources = [
   'tensor_proto.cc',
   'tfrecord.cc',
 ]
+
+vector_sources = [
+  'short_numbers.cc',
+]
