@@ -1,7 +1,7 @@
 """Sources that read files."""
 
 from collections.abc import Iterable, Mapping
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from . import _core
 from ._core import MAX_LINE_BYTES, MAX_RECORD_BYTES, to_int
@@ -35,6 +35,13 @@ def _character(text: str | None, name: str) -> str | None:
     if text is not None and not (isinstance(text, str) and len(text) == 1 and text.isascii()):
         raise ValueError(f"{name} must be one ASCII character, not {text!r}")
     return text
+
+
+def _words(given: object) -> list[str]:
+    """One word or number, or a collection of them."""
+    is_one = isinstance(given, str | bytes) or not isinstance(given, Iterable)
+    words: Any = [given] if is_one else given
+    return [word.decode() if isinstance(word, bytes) else str(word) for word in words]
 
 
 @recorded
@@ -149,9 +156,7 @@ class CsvDataset(_Reader):
             header=header,
             column_names=[name for name, _ in to_columns(column_names)],
             field_delim=_character(field_delim, "field_delim"),
-            na_values=[*map(str, na_value)]
-            if isinstance(na_value, list | tuple | set)
-            else [str(na_value)],
+            na_values=_words(na_value),
             defaults=dict(defaults or {}),
             decimal=_character(decimal, "decimal"),
             skip_rows=optional_int(skip_rows, "skip_rows"),
