@@ -4,6 +4,7 @@
 
 #include "feedmill/runtime/integers.h"
 #include "feedmill/runtime/limits.h"
+#include "feedmill/runtime/parallel.h"
 #include "feedmill/serialization/wire.h"
 
 namespace feedmill {
@@ -53,6 +54,12 @@ const WireDType& wire_dtype(DType dtype) { return kWireDTypes[std::to_underlying
 
 /// The size of a Dim message. A size of 0 is the default, and is left out.
 int64_t dim_bytes(int64_t size) { return size == 0 ? 0 : 1 + varint_size(size); }
+
+/// One core does not reach the speed of memory.
+void copy_on_all_cores(std::string_view bytes, char* out) {
+  parallel_for(std::ssize(bytes), std::ssize(bytes) / 4,
+               [=](int64_t begin, int64_t end) { bytes.copy(out + begin, end - begin, begin); });
+}
 
 struct Header {
   uint64_t dtype_number = 0;
@@ -133,7 +140,7 @@ void read_content(const Header& header, int64_t count, ArrayBuilder& values) {
                      bytes);
   }
   char* out = values.extend<char>(count);
-  header.content.copy(out, bytes);
+  copy_on_all_cores(header.content, out);
   if (values.dtype() == DType::boolean) {
     std::transform(out, out + bytes, out, [](char byte) { return byte != 0; });
   }
