@@ -419,3 +419,18 @@ def test_one_example_of_100_megabytes(tmp_path):
 def test_mistakes(mistake, message):
     with pytest.raises((TypeError, ValueError), match=message):
         mistake()
+
+
+@pytest.mark.parametrize("most_bits", [7, 28, 56, 64])
+def test_integers_of_every_length_come_back(most_bits):
+    rng = np.random.default_rng(0)
+    shifts = rng.integers(64 - most_bits, 64, 9000).astype("uint64")
+    values = (rng.integers(0, 2**64, 9000, "uint64") >> shifts).astype("int64")
+    lists = [part.tolist() for part in np.split(values, np.sort(rng.integers(0, 9000, 3000)))]
+    records = [
+        tf.train.Example(features={"feature": {"n": {"int64_list": {"value": own}}}})
+        for own in lists
+    ]
+    serialized = [record.SerializeToString() for record in records]
+    parsed = fm.io.parse_example(serialized, {"n": fm.io.RaggedFeature("int64")})
+    assert parsed["n"].to_list() == lists

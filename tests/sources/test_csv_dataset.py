@@ -287,3 +287,48 @@ def test_fields_that_are_all_quoted_are_pythons(tmp_path, ending):
     columns = {"n": "int64", "x": "float64", "s": "string"}
     dataset = fm.CsvDataset(written(tmp_path, text.getvalue()), columns)
     assert [[*row.values()] for row in rows(dataset)] == table
+
+
+@pytest.mark.parametrize("share_of_inches", [0, 0.002, 0.3])
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+def test_quotes_that_open_nothing_stand_among_those_that_do(tmp_path, share_of_inches, ending):
+    rng = random.Random(0)
+
+    def field():
+        if rng.random() < share_of_inches:
+            return rng.choice(['5" disk', '5""', 'a"b"'])
+        inner = rng.choices(["a", ",", '""', "\r", ending], k=rng.choice([0, 1, 2, 40]))
+        return f'"{"".join(inner)}"'
+
+    text = "n,a,b\n" + "".join(f"{n},{field()},{field()}{ending}" for n in range(30_000))
+    path = written(tmp_path, text)
+    dataset = fm.CsvDataset(path, dict.fromkeys("nab", "string"), field_delim=",")
+    assert rows(dataset) == pythons(path)
+
+
+@pytest.mark.parametrize("dtype", ["int64", "uint64", "float32", "float64"])
+@pytest.mark.parametrize("decimal", ".,")
+def test_short_numbers_with_gaps_are_pythons(tmp_path, dtype, decimal):
+    rng = random.Random(0)
+
+    def cell():
+        digits = "".join(rng.choices("0123456789", k=rng.randrange(1, 10)))
+        at = rng.randrange(len(digits) + 2)
+        if "float" in dtype and at <= len(digits):
+            digits = f"{digits[:at]}.{digits[at:]}"
+        return rng.choice(["", digits, digits, digits if dtype == "uint64" else f"-{digits}"])
+
+    cells = [cell() for _ in range(20_003)]
+    text = "".join(f"{x.replace('.', decimal)};1\n" for x in ["x", *cells])
+    dataset = fm.CsvDataset(
+        written(tmp_path, text), {"x": dtype}, decimal=decimal, defaults={"x": 7}
+    )
+    expected = np.array([float(x or 7) for x in cells]).astype(dtype)
+    assert dataset.batch(10**6).peek()["x"].tobytes() == expected.tobytes()
+
+
+@pytest.mark.parametrize("collection", [frozenset, dict.fromkeys, iter, np.array])
+def test_na_value_takes_any_collection(tmp_path, collection):
+    path = written(tmp_path, "a,b\nNA,x\n-,y\n")
+    dataset = fm.CsvDataset(path, na_value=collection(["NA", "-"]), defaults={"a": "?"})
+    assert [row["a"] for row in rows(dataset)] == ["?", "?"]

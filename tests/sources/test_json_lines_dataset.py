@@ -142,3 +142,34 @@ def test_lines_that_nearly_hold_numbers_are_pythons(tmp_path):
             assert isinstance(ours, fm.DataError), text
         else:
             assert repr(float(ours["b"])) == repr(expected), text
+
+
+@pytest.mark.parametrize("ensure_ascii", [True, False])
+@pytest.mark.parametrize("separators", [(", ", ": "), (",", ":")])
+def test_lines_of_strings_and_numbers_are_pythons(tmp_path, ensure_ascii, separators):
+    rng = random.Random(0)
+
+    def text():
+        return "".join(rng.choices('ab \\\\\\",:}{/\né😀', k=rng.choice([0, 1, 5, 200])))
+
+    objects = [{'a,"b}:': text(), "n": n, "x": rng.random(), "t": text()} for n in range(8000)]
+    dump = json.JSONEncoder(ensure_ascii=ensure_ascii, separators=separators).encode
+    path = written(tmp_path, "\n".join(map(dump, objects)))
+    assert rows(fm.JsonLinesDataset(path)) == objects
+    assert rows(fm.JsonLinesDataset(path, ["t"])) == [{"t": x["t"]} for x in objects]
+
+
+def test_lines_that_nearly_hold_strings_are_pythons(tmp_path):
+    values = r'"" "\\" "\/" "\u00e9" " "a "a\" "a"\" "a"b" "a""b" "\x" "\u12" "\" a" 1 null'
+    for value in [*values.split(), '"a" ', ' "a"', '"a\tb"', '"a" "b"', '"a", "b": "c"']:
+        text = f'{{"a": "x", "b": {value}}}'
+        path = written(tmp_path, f'{{"a": "x", "b": "y"}}\n{text}\n')
+        _, ours = outcomes(fm.JsonLinesDataset(path))
+        try:
+            expected = json.loads(text)["b"].encode()
+        except (ValueError, AttributeError):
+            assert isinstance(ours, fm.DataError), text
+        else:
+            assert ours["b"] == expected, text
+    path = written(tmp_path, b'{"a": "x"}\n{"a": "\xe9"}\n')
+    assert "not UTF-8" in str(outcomes(fm.JsonLinesDataset(path))[1])

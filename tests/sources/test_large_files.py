@@ -2,6 +2,7 @@
 
 import csv
 import io
+import os
 import re
 
 import feedmill as fm
@@ -68,3 +69,29 @@ def test_damage_in_a_stripe_is_located(tmp_path, at, goes_on):
     error = results.pop(2500)
     assert (error.record, error.offset) == (2500, offset)
     assert results == records[:2500] + records[2501:] * goes_on
+
+
+@pytest.mark.parametrize("options", [{}, {"threads": 1}, {"memory_limit": MEGABYTE}])
+@pytest.mark.parametrize("is_cached", [True, False])
+def test_large_and_small_files_follow_each_other(tmp_path, options, is_cached):
+    lines = []
+    for number, (count, end) in enumerate(
+        [(60_000, ""), (9, "\n"), (90_000, "\n\r"), (50_000, "")]
+    ):
+        own = [b"%d %d" % (number, i) * 7 for i in range(count)]
+        with written(tmp_path, b"\n".join(own) + end.encode(), str(number)).open() as file:
+            if not is_cached:
+                os.fsync(file.fileno())
+                os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+        lines += own
+    batches = fm.TextLineDataset(tmp_path / "*").batch(20_000).with_options(**options)
+    assert np.concatenate(list(batches)).tolist() == lines
+    assert_resumes(batches, [2, 4, 9])
+
+
+def test_a_cut_in_the_last_stripe_is_located(tmp_path):
+    records = records_of(4000)
+    content = tfrecords(tmp_path / "a", records).read_bytes()
+    *good, error = outcomes(fm.TFRecordDataset(written(tmp_path, content[:-1])))
+    assert good == records[:-1]
+    assert (error.record, "cut short" in str(error)) == (3999, True)

@@ -12,6 +12,24 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#ifndef FEEDMILL_PLACES_IN_BYTE
+#define FEEDMILL_PLACES_IN_BYTE
+namespace feedmill {
+
+/// For each byte, the places of its bits.
+constexpr auto kPlacesInByte = [] {
+  std::array<std::array<uint8_t, 8>, 256> places{};
+  for (int byte = 0; byte < 256; ++byte) {
+    for (int bit = 0, count = 0; bit < 8; ++bit) {
+      if ((byte >> bit & 1) != 0) places[byte][count++] = bit;
+    }
+  }
+  return places;
+}();
+
+}  // namespace feedmill
+#endif
+
 HWY_BEFORE_NAMESPACE();
 namespace feedmill::HWY_NAMESPACE {
 
@@ -61,20 +79,28 @@ struct IsNoSpace {
   }
 };
 
-/// Writes `Count` places whether or not there are so many: a mispredicted exit costs more.
-template <int Count>
-HWY_INLINE void write_some(uint64_t& bits, uint32_t base, uint32_t* out) {
-#pragma GCC unroll 16
-  for (int i = 0; i < Count; ++i) {
-    out[i] = base + hwy::Num0BitsBelowLS1Bit_Nonzero64(bits | uint64_t{1} << 63);
-    bits &= bits - 1;
-  }
-}
-
+/// Writes more places than there are: a mispredicted exit from a loop costs more.
 HWY_INLINE uint32_t* write_places(uint64_t bits, uint32_t base, uint32_t* out) {
+  constexpr size_t kFew = 4;
   uint32_t* const end = out + hwy::PopCount(bits);
-  write_some<4>(bits, base, out);
-  for (out += 4; out < end; out += 12) write_some<12>(bits, base, out);
+  if (end <= out + kFew) {
+#pragma GCC unroll 4
+    for (size_t i = 0; i < kFew; ++i, bits &= bits - 1)
+      out[i] = base + hwy::Num0BitsBelowLS1Bit_Nonzero64(bits | uint64_t{1} << 63);
+    return end;
+  }
+  const hn::CappedTag<uint32_t, 8> d;
+  const hn::Rebind<uint8_t, decltype(d)> d8;
+  auto first = hn::Set(d, base);
+#pragma GCC unroll 8
+  for (int shift = 0; shift < 64; shift += 8) {
+    const uint8_t byte = bits >> shift;
+    for (size_t at = 0; at < 8; at += hn::Lanes(d))
+      hn::StoreU(hn::Add(first, hn::PromoteTo(d, hn::LoadU(d8, &kPlacesInByte[byte][at]))), d,
+                 out + at);
+    out += hwy::PopCount(byte);
+    first = hn::Add(first, hn::Set(d, 8));
+  }
   return end;
 }
 

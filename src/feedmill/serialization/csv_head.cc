@@ -71,10 +71,7 @@ struct Reading {
       is_named = first < candidates;
     }
     if (!is_named) first = candidates == 1 ? 0 : after_titles();
-    for (const HeadRow& row : std::span(rows).subspan(first)) {
-      fitting += row.width() == width() ? 1 : 0;
-      numbers += std::ranges::count_if(row.cells, is_number);
-    }
+    fitting = std::ranges::count(std::span(rows).subspan(first), width(), &HeadRow::width);
   }
 
   int64_t width() const { return rows.empty() ? 0 : rows[first].width(); }
@@ -103,6 +100,9 @@ struct Reading {
 
   auto merit() const {
     const int64_t body = std::ssize(rows) - first;
+    int64_t numbers = 0;
+    for (const HeadRow& row : std::span(rows).subspan(first))
+      numbers += std::ranges::count_if(row.cells, is_number);
     return std::tuple(is_named, width() > 1 && 2 * fitting > body, fitting == body, -first, numbers,
                       width());
   }
@@ -122,7 +122,6 @@ struct Reading {
   int64_t first = 0;  // The header, if there is one.
   bool is_named = false;
   int64_t fitting = 0;
-  int64_t numbers = 0;
 };
 
 Reading best_reading(const RecordReader& reader, const RecordPlace& from, CsvSyntax syntax,
@@ -150,7 +149,7 @@ Reading best_reading(const RecordReader& reader, const RecordPlace& from, CsvSyn
                      quote({&readings[0].syntax.delimiter, 1}),
                      quote({&readings[1].syntax.delimiter, 1}));
   }
-  return readings[0];
+  return std::move(readings[0]);
 }
 
 /// Throws unless the row that is taken for the header is one, and those above it are titles.

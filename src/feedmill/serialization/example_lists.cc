@@ -2,8 +2,8 @@
 
 #include <bit>
 
-#include "feedmill/io/marks.h"
 #include "feedmill/ops/random/hash.h"
+#include "feedmill/serialization/varints.h"
 #include "feedmill/serialization/words.h"
 
 namespace feedmill::example {
@@ -14,56 +14,6 @@ namespace {
   for (size_t at = 8; at < name.size(); at += 8)
     hash = (std::rotl(hash, 29) ^ word_at(name.data() + at, name.size() - at)) * multiplier;
   return hash;
-}
-
-/// The low seven bits of each byte, end to end. Requires that the high ones are 0.
-uint64_t squeezed(uint64_t bits) {
-  bits -= (bits & 0x7f007f007f007f00) >> 1;
-  bits -= ((bits & 0x3fff00003fff0000) >> 2) * 3;
-  return static_cast<uint32_t>(bits) | (bits >> 32) << 28;
-}
-
-[[gnu::always_inline]] inline uint64_t varint_at(const char* bytes, uint32_t size) {
-  constexpr uint64_t kPayload = 0x7f7f7f7f7f7f7f7f;
-  if (size <= 8) [[likely]]
-    return squeezed(word_at(bytes, size) & kPayload);
-  if (size > 10) throw malformed();
-  return squeezed(word_at(bytes, 8) & kPayload) | squeezed(word_at(bytes + 8, size - 8) & kPayload)
-                                                      << 56;
-}
-
-/// The varints of all lists, end to end. Turns the lists' `splits` from bytes into values.
-Array decode_varints(const Array& packed, std::span<int64_t> splits) {
-  constexpr int64_t kStep = 2048;
-  constexpr size_t kCounted = 240;  // Few enough to be counted in vectors of bytes.
-  const std::string_view bytes(packed.data<char>(), packed.size());
-  int64_t total = 0;
-  for (size_t at = 0; at < bytes.size(); at += kCounted) {
-    uint8_t count = 0;
-    for (const char byte : bytes.substr(at, kCounted))
-      count += static_cast<int8_t>(byte) >= 0 ? 1 : 0;
-    total += count;
-  }
-  Array values = Array::allocate(DType::int64, total);
-  auto* const out = values.mutable_data<uint64_t>();
-  std::array<uint32_t, kStep + kSpareMarks> ends;
-  std::array<uint16_t, kStep + 1> values_before;
-  auto split = splits.begin();
-  for (int64_t at = 0, done = 0; at < packed.size();) {
-    const int64_t count = find_varint_ends(bytes.substr(at, kStep), ends.data());
-    if (count == 0) throw malformed();
-    uint32_t begin = values_before[0] = 0;
-    for (int64_t i = 0; i < count; ++i) {
-      out[done + i] = varint_at(bytes.data() + at + begin, ends[i] + 1 - begin);
-      begin = ends[i] + 1;
-      values_before[begin] = i + 1;
-    }
-    for (; split != splits.end() && *split <= at + begin; ++split)
-      *split = done + values_before[*split - at];
-    at += begin;
-    done += count;
-  }
-  return values;
 }
 
 /// Gathers the lists of one key. Numbers stay packed until all are there.
@@ -110,7 +60,10 @@ class Collector {
     Array splits = splits_.finish();
     Array values = values_.finish();
     const std::span bounds(splits.mutable_data<int64_t>(), splits.size());
-    if (dtype_ == DType::int64) values = decode_varints(values, bounds);
+    if (dtype_ == DType::int64) {
+      std::optional<Array> decoded = decode_varints(values, bounds);
+      values = decoded ? std::move(*decoded) : throw malformed();
+    }
     if (dtype_ == DType::float32) {
       values = {dtype_, values.size() / 4, values.items()};
       for (int64_t& split : bounds) split >>= 2;

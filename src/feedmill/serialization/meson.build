@@ -39,4 +39,5 @@ sources = [
 
 vector_sources = [
   'short_numbers.cc',
+  'varints.cc',
 ]
