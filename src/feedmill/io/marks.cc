@@ -5,6 +5,7 @@
 #include <cstring>
 #include <vector>
 
+#include "feedmill/runtime/buffer.h"
 #include "feedmill/runtime/vector_targets.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -152,6 +153,29 @@ void subtract_bits(std::span<const uint64_t> bits, std::span<uint32_t> places) {
   }
 }
 
+/// Copies so much at once that one step mostly does.
+HWY_INLINE char* copy_stretch(const char* from, size_t size, char* out) {
+  const hn::CappedTag<uint8_t, 64> d;
+  size_t done = 0;
+  do {
+#pragma GCC unroll 8
+    for (size_t at = 0; at < Buffer::kSlack; at += hn::Lanes(d)) {
+      hn::StoreU(hn::LoadU(d, reinterpret_cast<const uint8_t*>(from) + done + at), d,
+                 reinterpret_cast<uint8_t*>(out) + done + at);
+    }
+  } while ((done += Buffer::kSlack) < size);
+  return out + size;
+}
+
+void copy_between(std::string_view text, std::span<const uint32_t> places, char* out) {
+  size_t from = 0;
+  for (const uint32_t place : places) {
+    out = copy_stretch(text.data() + from, place - from, out);
+    from = place + 1;
+  }
+  copy_stretch(text.data() + from, text.size() - from, out);
+}
+
 int64_t place_varint_ends(std::string_view bytes, uint32_t* places) {
   uint32_t* out = places;
   for (size_t at = 0; at < bytes.size(); at += 64)
@@ -167,6 +191,7 @@ namespace feedmill {
 
 HWY_EXPORT(write_equal);
 HWY_EXPORT(write_controls);
+HWY_EXPORT(copy_between);
 HWY_EXPORT(subtract_bits);
 HWY_EXPORT(place_varint_ends);
 HWY_EXPORT(write_non_spaces);
@@ -190,6 +215,10 @@ int64_t find_set_bits(std::span<const uint64_t> bits, uint32_t* places) {
 
 void subtract_earlier_bits(std::span<const uint64_t> bits, std::span<uint32_t> places) {
   HWY_DYNAMIC_DISPATCH(subtract_bits)(bits, places);
+}
+
+void copy_without(std::string_view text, std::span<const uint32_t> places, char* out) {
+  HWY_DYNAMIC_DISPATCH(copy_between)(text, places, out);
 }
 
 int64_t find_varint_ends(std::string_view bytes, uint32_t* places) {

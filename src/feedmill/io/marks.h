@@ -25,6 +25,9 @@ int64_t find_set_bits(std::span<const uint64_t> bits, uint32_t* places);
 /// Moves each place to where it is once the bytes whose bits are set have been taken out.
 void subtract_earlier_bits(std::span<const uint64_t> bits, std::span<uint32_t> places);
 
+/// Copies the text but for the bytes at those places. Reads and writes Buffer::kSlack bytes more.
+void copy_without(std::string_view text, std::span<const uint32_t> places, char* out);
+
 /// The places of the bytes below 128, which end protobuf's varints. Returns their number.
 int64_t find_varint_ends(std::string_view bytes, uint32_t* places);
 

@@ -1,12 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <string_view>
 #include <utility>
 
 #include "feedmill/io/marks.h"
-#include "feedmill/runtime/buffer.h"
 
 // Reading a text's syntax 64 bytes at a time, with a bit for each byte and no branch.
 
@@ -14,7 +14,7 @@ namespace feedmill {
 
 /// Rising places in a text.
 struct Places {
-  Buffer memory;
+  std::unique_ptr<uint32_t[]> memory;
   std::span<const uint32_t> all;
 };
 
@@ -23,8 +23,7 @@ class TextMask {
  public:
   /// Its words are yet to be written.
   explicit TextMask(std::string_view text)
-      : size_((text.size() + 63) / 64),
-        memory_(Buffer::allocate(static_cast<int64_t>(size_), sizeof(uint64_t))) {}
+      : size_((text.size() + 63) / 64), words_(std::make_unique_for_overwrite<uint64_t[]>(size_)) {}
   TextMask(std::string_view text, char wanted) : TextMask(text) {
     found_ = mark_byte(text, wanted, data());
   }
@@ -32,8 +31,8 @@ class TextMask {
   /// How often the wanted byte occurs, and those of the masks that were added.
   int64_t found() const { return found_; }
   size_t word_count() const { return size_; }
-  uint64_t* data() { return memory_.data<uint64_t>(); }
-  const uint64_t* data() const { return memory_.data<uint64_t>(); }
+  uint64_t* data() { return words_.get(); }
+  const uint64_t* data() const { return words_.get(); }
   uint64_t& operator[](size_t word) { return data()[word]; }
   uint64_t operator[](size_t word) const { return data()[word]; }
   bool has(size_t place) const { return (data()[place / 64] >> place % 64 & 1) != 0; }
@@ -46,14 +45,14 @@ class TextMask {
   /// Of the bits that are set, which must be no more than were found, or than `most`.
   Places places() const { return places(found_); }
   Places places(int64_t most) const {
-    Buffer memory = Buffer::allocate(most + kSpareMarks, sizeof(uint32_t));
-    auto* const first = memory.data<uint32_t>();
+    auto memory = std::make_unique_for_overwrite<uint32_t[]>(most + kSpareMarks);
+    uint32_t* const first = memory.get();
     return {std::move(memory), {first, first + find_set_bits({data(), size_}, first)}};
   }
 
  private:
   size_t size_;
-  Buffer memory_;
+  std::unique_ptr<uint64_t[]> words_;
   int64_t found_ = 0;
 };
 

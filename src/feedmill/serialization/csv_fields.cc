@@ -36,6 +36,8 @@ struct CsvMarks {
 
 namespace {
 
+static_assert(kSpareMarks * sizeof(uint32_t) >= Buffer::kSlack);
+
 /// Calls `add(end)` for each field of the record [begin, end), and passes over its marks.
 template <class Add>
 void walk(std::string_view text, uint32_t begin, uint32_t end, std::span<const uint32_t>& marks,
@@ -93,20 +95,6 @@ struct Quoting {
   bool is_regular;  // Quotes stand only at both ends of a field, or doubled in between.
 };
 
-/// Leaves out the characters at those places. Reads and writes Buffer::kSlack bytes more.
-void copy_without(std::string_view text, std::span<const uint32_t> places, char* out) {
-  size_t from = 0;
-  const auto copy_up_to = [&](size_t end) {
-    size_t at = from;
-    do {
-      std::memcpy(out + (at - from), text.data() + at, Buffer::kSlack);
-    } while ((at += Buffer::kSlack) < end);
-    out += end - std::exchange(from, end + 1);
-  };
-  for (const uint32_t place : places) copy_up_to(place);
-  copy_up_to(text.size());
-}
-
 }  // namespace
 
 std::vector<std::string_view> split_fields(std::string_view record, const CsvSyntax& syntax) {
@@ -146,7 +134,7 @@ void FieldTable::fill(const Array& records) {
   rows_ = records.size();
   text_ = characters_of(records);
   syntax_of_text_ = syntax_;
-  bounds_.resize(std::max<size_t>(bounds_.size(), rows_ * stride()));
+  bounds_.resize(std::max<size_t>(bounds_.size(), rows_ * stride() + kSpareMarks));
   CsvMarks found(text_, syntax_);
   const bool has_quotes = found.quotes.found() > 0;
   if (has_quotes && !syntax_.skips_spaces && fill_without_quotes(starts, found)) return;
@@ -173,7 +161,8 @@ bool FieldTable::fill_from_separators(const int64_t* starts, std::span<const uin
   for (int64_t row = 0; row < rows_; ++row) {
     uint32_t* const out = &bounds_[row * stride()];
     out[0] = starts[row] - starts[0] - 1;
-    std::copy_n(&separators[row * width_], width_, out + 1);
+    copy_with_slack(reinterpret_cast<const std::byte*>(&separators[row * width_]),
+                    width_ * int64_t{sizeof(uint32_t)}, reinterpret_cast<std::byte*>(out + 1));
     uint32_t& end = out[width_];
     if (end != starts[row + 1] - starts[0] - 1 || text_[end] != syntax_.terminator) return false;
     end -= end != out[width_ - 1] + 1 && text_[end - 1] == '\r' ? 1 : 0;
