@@ -8,8 +8,17 @@
 
 namespace feedmill {
 
+namespace {
+
+/// The place that lies so much further on.
+RecordPlace advanced(const RecordPlace& place, const RecordPlace& step) {
+  return {place.offset + step.offset, place.record + step.record, place.line + step.line};
+}
+
+}  // namespace
+
 struct StripedReader::Source {
-  /// Where the stripe that is to start near `offset` may be looked for; the last one is longer.
+  /// A rest that is shorter than a stripe goes with the one before.
   bool has_stripe_near(int64_t offset) const {
     return offset == first_offset || offset + kStripeBytes <= file->size();
   }
@@ -46,12 +55,11 @@ class StripedReader::Stripe : public Task, public std::enable_shared_from_this<S
 
   /// Nothing unless it holds whole records alone. `place` moves from its start to its end.
   std::optional<Records> take(RecordPlace& place) {
-    if (cuts_.starts.empty()) return std::nullopt;
-    const RecordPlace before = place;
-    place = {before.offset + cuts_.next.offset, before.record + cuts_.next.record,
-             before.line + cuts_.next.line};
-    cuts_.lines.shift(before.record, before.line);
-    return Records::of(std::move(cuts_), bytes_, before);
+    if (!records_) return std::nullopt;
+    records_->first = advanced(place, records_->first);
+    records_->lines.shift(place.record, place.line);
+    place = advanced(place, end_);
+    return std::move(records_);
   }
 
  private:
@@ -64,7 +72,8 @@ class StripedReader::Stripe : public Task, public std::enable_shared_from_this<S
     } catch (...) {  // Reading on in order reports it.
     }
     if (has_missed_) return false;
-    return is_done_ = true;
+    is_done_ = true;
+    return true;
   }
 
   void cut() {
@@ -77,7 +86,9 @@ class StripedReader::Stripe : public Task, public std::enable_shared_from_this<S
     source_->file->check_unchanged();
     Cuts cuts;
     source_->cutter->fresh()->cut(*text, is_last, cuts);
-    if (cuts.next.offset == std::ssize(*text)) cuts_ = std::move(cuts);
+    end_ = cuts.next;
+    if (end_.offset == std::ssize(*text) && end_.record > 0)
+      records_ = Records::of(std::move(cuts), bytes_, {});
   }
 
   /// The start of a record within a stripe's length from `offset`, or so it seems.
@@ -108,7 +119,9 @@ class StripedReader::Stripe : public Task, public std::enable_shared_from_this<S
   bool may_wait_ = false;
   bool has_missed_ = false;
   Buffer bytes_;
-  Cuts cuts_;  // They count from the stripe's start.
+  // Places count from the stripe's start.
+  std::optional<Records> records_;
+  RecordPlace end_;
   std::atomic<bool> is_done_ = false;
 };
 

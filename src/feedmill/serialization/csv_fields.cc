@@ -100,6 +100,7 @@ struct Quoting {
 std::vector<std::string_view> split_fields(std::string_view record, const CsvSyntax& syntax) {
   Places marks = CsvMarks(record, syntax).places();
   std::vector<std::string_view> fields;
+  fields.reserve(marks.all.size() + 1);
   size_t begin = 0;
   walk(record, 0, record.size(), marks.all, syntax, [&](uint32_t end) {
     fields.push_back(record.substr(begin, end - begin));

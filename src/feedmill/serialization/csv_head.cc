@@ -38,7 +38,9 @@ std::vector<HeadRow> rows_from(const RecordReader& reader, const RecordPlace& fr
         HeadRow{{from.offset + cuts.starts[i], 0, cuts.lines.of(i)},
                 text.substr(cuts.starts[i], cuts.starts[i + 1] - cuts.starts[i])});
     try {
-      for (const std::string_view field : split_fields(row.text, syntax))
+      const std::vector<std::string_view> fields = split_fields(row.text, syntax);
+      row.cells.reserve(fields.size());
+      for (const std::string_view field : fields)
         row.cells.emplace_back(stripped(unquoted(field, syntax, scratch)));
     } catch (const Error&) {
       row.cells.clear();

@@ -5,8 +5,8 @@
 
 namespace feedmill {
 
-/// The records of the files in order. The I/O threads read and cut them, several files at once, and
-/// whichever task needs them decodes them.
+/// The records of the files in order. The I/O threads read and cut them, several files at once, but
+/// leave a large plain file to a StripedReader. Whichever task needs them decodes them.
 CursorPtr file_stream_cursor(const Pass& pass, const std::shared_ptr<const Files>& files);
 
 }  // namespace feedmill
