@@ -93,7 +93,9 @@ class ColumnReader {
   template <class T>
   int64_t read_shortest(const FieldsInText& fields, T* out, uint16_t* others) const {
     if constexpr (std::is_signed_v<T>) {
-      if (reads_plain_numbers_) return parse_short_numbers(fields, dialect_.decimal, out, others);
+      const bool seem_long = fields[0].size() > 8 && fields[fields.rows - 1].size() > 8;
+      if (reads_plain_numbers_ && !seem_long)
+        return parse_short_numbers(fields, dialect_.decimal, out, others);
     }
     std::iota(others, others + fields.rows, 0);
     return fields.rows;
