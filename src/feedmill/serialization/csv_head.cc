@@ -3,6 +3,7 @@
 #include <map>
 
 #include "feedmill/ops/strings/numbers.h"
+#include "feedmill/runtime/integers.h"
 #include "feedmill/serialization/content.h"
 
 namespace feedmill {

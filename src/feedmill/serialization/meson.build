@@ -14,6 +14,7 @@ sources = [
   'decode_csv.cc',
   'decode_raw.cc',
   'envelope.cc',
+  'example_columns.cc',
   'example_lists.cc',
   'example_wire.cc',
   'features.cc',

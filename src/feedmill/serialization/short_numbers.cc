@@ -14,9 +14,9 @@
 HWY_BEFORE_NAMESPACE();
 namespace feedmill::HWY_NAMESPACE {
 
-namespace hn = hwy::HWY_NAMESPACE;
-
 #if HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128
+
+namespace hn = hwy::HWY_NAMESPACE;
 
 using WordTag = hn::CappedTag<uint64_t, 8>;
 using Words = hn::Vec<WordTag>;

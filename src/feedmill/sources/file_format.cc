@@ -1,6 +1,7 @@
 #include "feedmill/sources/file_format.h"
 
 #include "feedmill/engine/failures.h"
+#include "feedmill/engine/node.h"
 #include "feedmill/io/paths.h"
 
 namespace feedmill {
