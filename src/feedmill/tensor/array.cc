@@ -13,7 +13,6 @@ constexpr size_t kPrefetchDistance = 12;
 
 // Left as a function, g++ finds that it has no effect and drops the calls.
 [[gnu::always_inline]] inline void prefetch(const void* start, int64_t bytes) {
-  constexpr int64_t kCacheLine = 64;
   const char* first = static_cast<const char*>(start);
   __builtin_prefetch(first);
   if (bytes <= 16) return;

@@ -8,14 +8,11 @@
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "feedmill/ops/array/block_copy.cc"
-#include <hwy/cache_control.h>
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
 HWY_BEFORE_NAMESPACE();
 namespace feedmill::HWY_NAMESPACE {
-
-namespace hn = hwy::HWY_NAMESPACE;
 
 using Bytes16 [[gnu::vector_size(16)]] = uint64_t;
 using Bytes32 [[gnu::vector_size(32)]] = uint64_t;
@@ -137,14 +134,6 @@ void gather_all_blocks(const std::byte* from, int64_t unit, std::span<const int6
   run_with_chunk(GatherLoop{from, unit, places, bytes, to}, bytes);
 }
 
-void stream_all_lines(const std::byte* from, int64_t lines, std::byte* to) {
-  const hn::CappedTag<uint64_t, kCacheLine / 8> d;
-  for (int64_t at = 0; at < lines * kCacheLine; at += static_cast<int64_t>(8 * hn::Lanes(d))) {
-    hn::Stream(hn::Load(d, reinterpret_cast<const uint64_t*>(from + at)), d,
-               reinterpret_cast<uint64_t*>(to + at));
-  }
-}
-
 }  // namespace feedmill::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -154,7 +143,6 @@ namespace feedmill {
 HWY_EXPORT(copy_all_blocks);
 HWY_EXPORT(fill_all_blocks);
 HWY_EXPORT(gather_all_blocks);
-HWY_EXPORT(stream_all_lines);
 
 void copy_blocks(const Blocks& blocks) {
   if (blocks.from_step == blocks.bytes && blocks.to_step == blocks.bytes) {
@@ -172,12 +160,6 @@ void gather_blocks(const std::byte* from, int64_t unit, std::span<const int64_t>
                    int64_t bytes, std::byte* to) {
   HWY_DYNAMIC_DISPATCH(gather_all_blocks)(from, unit, places, bytes, to);
 }
-
-void stream_lines(const std::byte* from, int64_t lines, std::byte* to) {
-  HWY_DYNAMIC_DISPATCH(stream_all_lines)(from, lines, to);
-}
-
-void finish_streaming() { hwy::FlushStream(); }
 
 }  // namespace feedmill
 #endif

@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <span>
 
+#include "feedmill/runtime/streaming.h"
+
 // Copying many blocks of one size, which is then looked at once and not for each. These touch no
 // byte outside the blocks, and use the best vector code that this CPU runs.
 
@@ -34,12 +36,5 @@ inline constexpr int64_t kLargestGatheredBlock = 4096;
 /// a negative place.
 void gather_blocks(const std::byte* from, int64_t unit, std::span<const int64_t> places,
                    int64_t bytes, std::byte* to);
-
-inline constexpr int64_t kCacheLine = 64;
-
-/// Copies whole, aligned cache lines straight to memory. Other threads see them only after
-/// `finish_streaming`.
-void stream_lines(const std::byte* from, int64_t lines, std::byte* to);
-void finish_streaming();
 
 }  // namespace feedmill
