@@ -18,6 +18,7 @@
 #include "feedmill/transforms/choose_from_datasets.h"
 #include "feedmill/transforms/sample_from_datasets.h"
 #include "feedmill/transforms/zip.h"
+#include "integers.h"
 #include "nests.h"
 #include "user_code.h"
 

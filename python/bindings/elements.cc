@@ -4,7 +4,7 @@
 
 #include "arrow.h"
 #include "composite.h"
-#include "feedmill/ops/program.h"
+#include "integers.h"
 #include "nests.h"
 
 namespace feedmill::python {
@@ -81,64 +81,6 @@ nb::object from_spec(const ElementSpec& spec) {
   });
 }
 
-Shape to_shape(nb::handle object) {
-  const bool is_list = PyList_Check(object.ptr()) || PyTuple_Check(object.ptr());
-  if (!is_list && (PyLong_Check(object.ptr()) || !nb::hasattr(object, "__len__")))
-    return {to_int(object, "a dimension")};
-  Shape shape;
-  for (const nb::handle size : object)
-    shape.push_back(to_optional_int(size, "a dimension").value_or(kUnknown));
-  return shape;
-}
-
 bool is_expr(nb::handle object) { return has_type(object, package().expr); }
-
-Expr to_expr(nb::handle object) {
-  return Expr::nest(to_nest<Expr>(object, [](nb::handle leaf) {
-    return is_expr(leaf) ? nb::cast<Expr>(leaf.attr("_node"))
-                         : Expr(to_value(leaf, Sharing::if_read_only));
-  }));
-}
-
-nb::object from_expr(const Expr& expr) { return package().expr(nb::cast(expr)); }
-
-nb::object from_nested_expr(const Expr& expression) {
-  const auto unfold = [](this const auto& self, const Expr& part) -> Nest<Expr> {
-    if (part.is_none()) return {};
-    if (part.node().form != ExprNode::Form::nest) return part;
-    std::vector<Nest<Expr>> items;
-    for (const Expr& arg : part.node().args) items.push_back(self(arg));
-    return Nest<Expr>::like(part.node().structure, std::move(items));
-  };
-  const Nest<Expr> parts = unfold(expression);
-  return from_nest(parts.structure(), parts.leaves().data(), from_expr);
-}
-
-nb::object run_now(const Expr& expression, const Element& input, const EvaluateOptions& options) {
-  Element result;
-  const auto run = [&] { result = evaluate(expression, input, options); };
-  // An op that waits for a file lets the GIL go by itself, and looks out for Ctrl-C meanwhile.
-  const ExprNode& last = expression.node();
-  const bool waits = last.depth > 2 ? Program(expression).reads_files()
-                                    : last.op && last.op->definition().reads_files;
-  waits ? run() : without_gil(run);
-  return from_element(result, {.takes_frozen = true});
-}
-
-int64_t to_int(nb::handle object, std::string_view name) {
-  if (PyIndex_Check(object.ptr()) == 0 || PyBool_Check(object.ptr())) {
-    throw type_error("{} must be an int, not {}", name, nb::repr(object).c_str());
-  }
-  int overflow = 0;
-  const int64_t number =
-      PyLong_AsLongLongAndOverflow(checked(PyNumber_Index(object.ptr())).ptr(), &overflow);
-  if (overflow != 0)
-    throw argument_error("{} is {}, which overflows int64", name, nb::repr(object).c_str());
-  return number;
-}
-
-std::optional<int64_t> to_optional_int(nb::handle object, std::string_view name) {
-  return object.is_none() ? std::nullopt : std::optional(to_int(object, name));
-}
 
 }  // namespace feedmill::python

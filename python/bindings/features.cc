@@ -9,7 +9,9 @@
 #include <algorithm>
 
 #include "bindings.h"
+#include "expressions.h"
 #include "feedmill/serialization/example.h"
+#include "integers.h"
 #include "nests.h"
 
 namespace feedmill::python {

@@ -9,10 +9,12 @@
 
 #include "bindings.h"
 #include "elements.h"
+#include "expressions.h"
 #include "feedmill/ops/evaluate.h"
 #include "feedmill/ops/strings/vocabulary.h"
 #include "feedmill/runtime/limits.h"
 #include "feedmill/serialization/sparse_tensors_map.h"
+#include "integers.h"
 
 namespace feedmill::python {
 namespace {

@@ -7,11 +7,13 @@
 #include "bindings.h"
 #include "composite.h"
 #include "elements.h"
+#include "expressions.h"
 #include "feedmill/ops/literal.h"
 #include "feedmill/ops/program.h"
 #include "feedmill/ops/strings/vocabulary.h"
 #include "feedmill/serialization/saved_expression.h"
 #include "feedmill/serialization/sparse_tensors_map.h"
+#include "integers.h"
 #include "nests.h"
 
 namespace feedmill::python {

@@ -7,6 +7,7 @@
 
 #include "bindings.h"
 #include "elements.h"
+#include "expressions.h"
 #include "feedmill/transforms/assign.h"
 #include "feedmill/transforms/batch.h"
 #include "feedmill/transforms/batch_by_tokens.h"
@@ -41,6 +42,7 @@
 #include "feedmill/transforms/unique.h"
 #include "feedmill/transforms/window.h"
 #include "feedmill/transforms/with_options.h"
+#include "integers.h"
 #include "nests.h"
 #include "user_code.h"
 
