@@ -1,5 +1,6 @@
 #include "feedmill/runtime/buffer_pool.h"
 
+#include <oneapi/tbb/spin_mutex.h>
 #include <sys/mman.h>
 
 #include <algorithm>
@@ -107,7 +108,7 @@ class SharedPool {
     return memory;
   }
 
-  void evict(size_t size_class, std::unique_lock<std::mutex>& lock) {
+  void evict(size_t size_class, std::unique_lock<tbb::spin_mutex>& lock) {
     void* const memory = pop(size_class);
     if (memory == nullptr) return;
     lock.unlock();
@@ -115,7 +116,7 @@ class SharedPool {
     lock.lock();
   }
 
-  std::mutex mutex_;
+  tbb::spin_mutex mutex_;  // It is held for some nanoseconds, and sleeping would take microseconds.
   std::array<FreeList, kClasses> lists_;
   size_t bytes_ = 0;
   size_t next_to_evict_ = 0;

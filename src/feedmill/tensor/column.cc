@@ -15,6 +15,7 @@ Column Column::sparse(DenseColumn indices, DenseColumn values, DenseColumn dense
 
 Column Column::repeated(const Value& value, int64_t rows) {
   std::vector<DenseColumn> parts;
+  parts.reserve(value.parts().size());
   for (const Tensor& part : value.parts()) parts.push_back(DenseColumn::repeated(part, rows));
   return {value.kind(), std::move(parts)};
 }
