@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <numeric>
+#include <ranges>
 
 #include "feedmill/ops/array/stack.h"
 #include "feedmill/ops/sparse/entries.h"
 #include "feedmill/ops/sparse/index_kernels.h"
 #include "feedmill/ops/sparse/order.h"
 #include "feedmill/runtime/integers.h"
+#include "feedmill/runtime/parallel.h"
 
 namespace feedmill {
 namespace {
@@ -60,6 +62,69 @@ DenseColumn sliced_dense_shapes(const Column& column, int64_t slices) {
   return {Layout::uniform(slices, {inner_rank}), out.finish()};
 }
 
+/// Groups a column's entries by slice, and takes the first axis off their indices.
+struct Slicing {
+  const Column& column;
+  DenseColumn values = column.stored().unrepeated();
+  int64_t rank = column.rank();
+  Array indices = Array::allocate(DType::int64, values.values.size() * (rank - 1));
+
+  /// For entries in row-major order, which stay where they are.
+  void cut(int64_t* offsets) {
+    *offsets = 0;
+    for (int64_t row = 0; row < column.rows(); offsets += column.length(row++)) {
+      const Entries entries = entries_of(column, row);
+      const int64_t before = values.layout.begin(row);
+      int64_t* const out = indices.mutable_data<int64_t>() + before * (rank - 1);
+      parallel_for(column.length(row), entries.count * rank, [&](int64_t first, int64_t end) {
+        const auto is_earlier = [&](int64_t entry) { return entries.index(entry)[0] < first; };
+        const auto numbers = std::views::iota(int64_t{0}, entries.count);
+        int64_t entry = std::ranges::partition_point(numbers, is_earlier) - numbers.begin();
+        with_constant_rank(rank, [&, in = entries.indices, count = entries.count](auto size) {
+          for (int64_t slice = first; slice < end; offsets[++slice] = before + entry) {
+            for (; entry < count && in[entry * size] == slice; ++entry) {
+              for (int64_t axis = 1; axis < size; ++axis)
+                out[entry * (size - 1) + axis - 1] = in[entry * size + axis];
+            }
+          }
+        });
+      });
+    }
+  }
+
+  /// A counting sort. While entries are placed, `offsets[s + 1]` is the next place in slice `s`.
+  void sort(std::span<int64_t> offsets) {
+    std::ranges::fill(offsets, 0);
+    bool grouped = true;
+    int64_t previous = 0;
+    for_each_entry([&](int64_t /*entry*/, int64_t slice, const int64_t* /*inner*/) {
+      ++offsets[slice + 2];
+      grouped &= std::exchange(previous, slice) <= slice;
+    });
+    std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
+    std::vector<Range> moves(grouped ? 0 : values.values.size());
+    for_each_entry([&](int64_t entry, int64_t slice, const int64_t* inner) {
+      const int64_t place = offsets[slice + 1]++;
+      int64_t* out = indices.mutable_data<int64_t>() + place * (rank - 1);
+      for (int64_t axis = 0; axis < rank - 1; ++axis) out[axis] = inner[axis];
+      if (!grouped) moves[place] = {0, entry, 1};
+    });
+    if (!grouped) values.values = join(std::array{&std::as_const(values.values)}, moves);
+  }
+
+  template <class Visit>
+  void for_each_entry(const Visit& visit) const {
+    for (int64_t row = 0, first_slice = 0; row < column.rows();
+         first_slice += column.length(row++)) {
+      const auto* index = column.indices().row_data<int64_t>(row);
+      const int64_t end = values.layout.begin(row + 1);
+      for (int64_t entry = values.layout.begin(row); entry < end; ++entry, index += rank) {
+        visit(entry, first_slice + index[0], index + 1);
+      }
+    }
+  }
+};
+
 }  // namespace
 
 Column stack_sparse(const Column& column, const Layout& groups) {
@@ -89,52 +154,24 @@ Column stack_sparse(const Column& column, const Layout& groups) {
 }
 
 Column unstack_sparse(const Column& column) {
-  const int64_t rank = column.rank();
-  const DenseColumn values = column.stored().unrepeated();
   int64_t slices = 0;
-  for (int64_t row = 0; row < column.rows(); ++row)
+  bool is_ordered = true;
+  for (int64_t row = 0; row < column.rows(); ++row) {
     slices = checked_add(slices, column.length(row));
-
-  // A counting sort by slice. While entries are placed, offsets[s + 1] is the next place in slice
-  // s.
+    is_ordered = is_ordered && is_canonical(entries_of(column, row));
+  }
   Array offset_array = with_context(fmt::format("slicing {} rows", slices), [&] {
     return Array::allocate(DType::int64, checked_add(slices, 2));
   });
-  auto* offsets = offset_array.mutable_data<int64_t>();
-  std::fill_n(offsets, slices + 2, 0);
-  const auto for_each_entry = [&](const auto& visit) {
-    for (int64_t row = 0, first_slice = 0; row < column.rows();
-         first_slice += column.length(row++)) {
-      const auto* index = column.indices().row_data<int64_t>(row);
-      const int64_t end = values.layout.begin(row + 1);
-      for (int64_t entry = values.layout.begin(row); entry < end; ++entry, index += rank) {
-        visit(entry, first_slice + index[0], index + 1);
-      }
-    }
-  };
-  bool grouped = true;
-  int64_t previous = 0;
-  for_each_entry([&](int64_t /*entry*/, int64_t slice, const int64_t* /*inner*/) {
-    ++offsets[slice + 2];
-    grouped &= std::exchange(previous, slice) <= slice;
-  });
-  std::partial_sum(offsets, offsets + slices + 2, offsets);
-
-  Array indices = Array::allocate(DType::int64, values.values.size() * (rank - 1));
-  std::vector<Range> moves(grouped ? 0 : values.values.size());
-  for_each_entry([&](int64_t entry, int64_t slice, const int64_t* inner) {
-    const int64_t place = offsets[slice + 1]++;
-    int64_t* out = indices.mutable_data<int64_t>() + place * (rank - 1);
-    for (int64_t axis = 0; axis < rank - 1; ++axis) out[axis] = inner[axis];
-    if (!grouped) moves[place] = {0, entry, 1};
-  });
+  const std::span offsets(offset_array.mutable_data<int64_t>(), offset_array.size());
+  Slicing slicing{column};
+  is_ordered ? slicing.cut(offsets.data()) : slicing.sort(offsets);
 
   const Layout layout = Layout::from_offsets(offset_array.slice(0, slices + 1));
-  Column result =
-      Column::sparse({layout.with_inner_shape({rank - 1}), std::move(indices)},
-                     {layout, grouped ? values.values : join(std::array{&values.values}, moves)},
-                     sliced_dense_shapes(column, slices));
-  for (int64_t row = 0, slice = 0; row < column.rows(); ++row) {
+  Column result = Column::sparse(
+      {layout.with_inner_shape({column.rank() - 1}), std::move(slicing.indices)},
+      {layout, std::move(slicing.values.values)}, sliced_dense_shapes(column, slices));
+  for (int64_t row = 0, slice = 0; !is_ordered && row < column.rows(); ++row) {
     for (int64_t i = 0; i < column.length(row); ++i, ++slice) {
       const Entries entries = entries_of(result, slice);
       if (entries.count > 1) check_no_repeats(entries, {i});
