@@ -116,8 +116,8 @@ Tree range(const Call& call) {
 
 /// One more axis, along which each of `numbers` turns on that place or, for a prefix, those before.
 /// Each line is a window on one pattern: off, on once and off; or on, then off.
-Tree switched_on(Tree numbers, const RowSize& size, const DenseColumn& off, const DenseColumn& on,
-                 bool is_prefix) {
+Tree switched_on(Tree numbers, const std::function<int64_t(int64_t row)>& size,
+                 const DenseColumn& off, const DenseColumn& on, bool is_prefix) {
   numbers.add_dense(size);
   const Axis last = numbers.axes.back();
   const bool is_shared = off.layout.is_repeated() && on.layout.is_repeated();

@@ -104,19 +104,11 @@ Axis Frame::merged(int64_t begin, int64_t end) const {
   return Axis::ragged(std::move(splits));
 }
 
-void Frame::add_dense(const RowSize& size) {
-  int64_t first = 0;
-  bool differ = false;
-  const auto checked = [&](int64_t row) {
-    const int64_t own = size(row);
-    if (own < 0) throw argument_error("a dimension cannot be {}", own);
-    if (row == 0) first = own;
-    differ |= own != first;
-    return own;
-  };
-  if (rows == 1) return add_uniform(checked(0));
-  const Axis sizes = Axis::ragged(rows, checked);
-  if (!differ) return add_uniform(first);
+Error Frame::negative_dimension(int64_t size) {
+  return argument_error("a dimension cannot be {}", size);
+}
+
+void Frame::add_by_row(const Axis& sizes) {
   Axis axis = sizes;
   if (rank() > 0) {
     int64_t row = -1;

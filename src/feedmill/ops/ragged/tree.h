@@ -9,8 +9,6 @@
 
 namespace feedmill {
 
-using RowSize = std::function<int64_t(int64_t row)>;
-
 /// A tree's shape.
 struct Frame {
   int64_t rows = 1;
@@ -38,7 +36,21 @@ struct Frame {
 
   // These add an innermost axis.
   void add_uniform(int64_t size) { axes.push_back(Axis::uniform(leaves(), size)); }
-  void add_dense(const RowSize& size);
+  template <class RowSize>
+  void add_dense(const RowSize& size) {
+    int64_t first = 0;
+    bool differ = false;
+    const auto checked = [&](int64_t row) {
+      const int64_t own = size(row);
+      if (own < 0) throw negative_dimension(own);
+      if (row == 0) first = own;
+      differ |= own != first;
+      return own;
+    };
+    if (rows == 1) return add_uniform(checked(0));
+    const Axis sizes = Axis::ragged(rows, checked);
+    differ ? add_by_row(sizes) : add_uniform(first);
+  }
   /// The size in each row, or along a ragged `model` for each of its parents, is
   /// `resize(row, size)`. `model` has this frame's leaves as parents.
   template <class Resize>
@@ -52,6 +64,10 @@ struct Frame {
       return resize(row, model.count(parent));
     }));
   }
+
+ private:
+  static Error negative_dimension(int64_t size);
+  void add_by_row(const Axis& sizes);
 };
 
 struct Tree : Frame {
