@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import samples
 from checking import check_op
+from files import natives
 from oracle import to_tf
 
 # The op is pure Python. The package's compiled parts do not load beside tensorflow-cpu.
@@ -20,10 +21,6 @@ def value(rng, shape, ragged_rank, dtype):
         return samples.dense(rng, shape, dtype)
     inner = tuple(shape[ragged_rank + 1 :])
     return model.to_feedmill(samples.ragged(rng, ragged_rank, dtype, inner, rows=shape[0]))
-
-
-def nested(value):
-    return value.to_list() if isinstance(value, fm.RaggedTensor) else value.tolist()
 
 
 def padded(lists, axis, left, right):
@@ -76,8 +73,8 @@ def test_empty_parts_and_any_mix_of_dense_and_ragged(rank, ragged_rank, axis):
             for _ in range(2)
         )
         result = fm.pad_along_dimension(data, axis, left, right)
-        assert nested(result) == padded(nested(data), axis, nested(left), nested(right))
-    assert nested(fm.pad_along_dimension(data, axis)) == nested(data)
+        assert natives(result) == padded(natives(data), axis, natives(left), natives(right))
+    assert natives(fm.pad_along_dimension(data, axis)) == natives(data)
 
 
 @pytest.mark.parametrize(

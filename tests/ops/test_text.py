@@ -3,15 +3,9 @@ import numpy as np
 import pytest
 import tensorflow as tf
 from checking import check_op
+from files import natives
 
 LINES = ["Hello  wörld !", "", "a"]
-
-
-def decoded(value):
-    if isinstance(value, bytes):
-        return value.decode()
-    rows = value.to_list() if isinstance(value, fm.RaggedTensor) else value
-    return [decoded(row) for row in rows]
 
 
 @pytest.mark.parametrize(
@@ -21,18 +15,18 @@ def test_tokenize_and_detokenize(by, split, glue):
     expected = [split(line) for line in LINES]
     joined = [glue.join(tokens) for tokens in expected]
     one, ragged = fm.text.tokenize(LINES[0], by), fm.text.tokenize(LINES, by)
-    assert (decoded(one), decoded(ragged)) == (expected[0], expected)
-    assert decoded(fm.text.detokenize(one, by=by)) == joined[0]
-    assert decoded(fm.text.detokenize(ragged, by=by)) == joined
+    assert (natives(one), natives(ragged)) == (expected[0], expected)
+    assert natives(fm.text.detokenize(one, by=by)) == joined[0]
+    assert natives(fm.text.detokenize(ragged, by=by)) == joined
     padded, lengths = fm.text.tokenize(LINES, by, padded=True)
-    assert decoded(padded) == [row + [""] * (len(expected[0]) - len(row)) for row in expected]
-    assert decoded(fm.text.detokenize(padded, lengths, by)) == joined
+    assert natives(padded) == [row + [""] * (len(expected[0]) - len(row)) for row in expected]
+    assert natives(fm.text.detokenize(padded, lengths, by)) == joined
     both = fm.text.detokenize(*fm.text.tokenize(fm.element, by, padded=True), by)
-    assert decoded(fm.Dataset.from_tensor_slices(LINES).batch(3).map(both).peek()) == joined
+    assert natives(fm.Dataset.from_tensor_slices(LINES).batch(3).map(both).peek()) == joined
 
 
 def test_tokens_to_chars():
-    assert decoded(fm.text.tokens_to_chars(["ab", "", "é"])) == [["a", "b"], [], ["é"]]
+    assert natives(fm.text.tokens_to_chars(["ab", "", "é"])) == [["a", "b"], [], ["é"]]
 
 
 @pytest.mark.parametrize(
@@ -46,9 +40,9 @@ def test_tokens_to_chars():
 )
 def test_tokens_to_words(marker, words):
     tokens = [token for word in words for token in word]
-    assert decoded(fm.text.tokens_to_words(tokens, marker)) == words
+    assert natives(fm.text.tokens_to_words(tokens, marker)) == words
     batch = fm.ragged.constant([tokens, [], tokens])
-    assert decoded(fm.text.tokens_to_words(batch, marker)) == [words, [], words]
+    assert natives(fm.text.tokens_to_words(batch, marker)) == [words, [], words]
 
 
 @pytest.mark.parametrize(("start", "end"), [(1, 2), (1, None), (None, 2)])

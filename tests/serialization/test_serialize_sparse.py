@@ -5,15 +5,10 @@ import pytest
 import samples
 import tensorflow as tf
 from oracle import assert_same, assert_same_elements, to_tf
+from samples import random_sparse
 from tensorflow.core.framework import tensor_pb2
 
 SHAPES = [(), (0,), (300,), (4, 5), (3, 0), (2, 3, 4), (2, 2, 3, 2)]
-
-
-def random_sparse(shape, dtype="float32", seed=0, ordered=True):
-    return model.to_feedmill(
-        samples.sparse(np.random.default_rng([seed, *shape]), shape, dtype, ordered)
-    )
 
 
 @pytest.mark.parametrize("dtype", samples.DTYPES)

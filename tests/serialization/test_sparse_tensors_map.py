@@ -5,13 +5,9 @@ import feedmill as fm
 import model
 import numpy as np
 import pytest
-import samples
 import tensorflow as tf
 from oracle import assert_same, to_tf
-
-
-def random_sparse(*shape, dtype="float32"):
-    return model.to_feedmill(samples.sparse(np.random.default_rng(shape), shape, dtype))
+from samples import random_sparse
 
 
 @pytest.fixture
@@ -21,7 +17,7 @@ def store():
 
 @pytest.mark.parametrize("dtype", ["float32", "string"])
 def test_results_are_tensorflows(store, dtype):
-    one, many = random_sparse(2, 7, dtype=dtype), random_sparse(4, 5, 3, dtype=dtype)
+    one, many = random_sparse((2, 7), dtype=dtype), random_sparse((4, 5, 3), dtype=dtype)
 
     def parts(tensor):
         tensor = to_tf(tensor)
@@ -55,7 +51,7 @@ def test_entries_are_snapshots_that_live_until_taken_or_cleared(store):
 
 
 def test_maps_are_shared_by_container_and_name():
-    handle = fm.SparseTensorsMap.shared("name", "here").add(random_sparse(3))
+    handle = fm.SparseTensorsMap.shared("name", "here").add(random_sparse((3,)))
     for other in (("name", "there"), ("other", "here")):
         with pytest.raises(fm.DataError, match="unknown to this map"):
             fm.SparseTensorsMap.shared(*other).take_many([handle])
@@ -63,11 +59,11 @@ def test_maps_are_shared_by_container_and_name():
 
 
 def test_a_failed_take_names_the_cause_and_removes_nothing(store):
-    good, gone = store.add_many(random_sparse(2, 4))
+    good, gone = store.add_many(random_sparse((2, 4)))
     store.take_many([gone])
     other_rank, other_dtype = (
-        store.add(random_sparse(4, 4)),
-        store.add(random_sparse(4, dtype="int8")),
+        store.add(random_sparse((4, 4))),
+        store.add(random_sparse((4,), dtype="int8")),
     )
     for handles, options, message in [
         ([good, 12], {}, "handle 12: it is unknown"),
@@ -88,7 +84,7 @@ def test_a_failed_take_names_the_cause_and_removes_nothing(store):
 
 def test_many_threads(store):
     def round_trip(seed):
-        tensor = random_sparse(5, 1 + seed % 9)
+        tensor = random_sparse((5, 1 + seed % 9))
         return model.plain(store.take_many(store.add_many(tensor))) == model.plain(tensor)
 
     with concurrent.futures.ThreadPoolExecutor(8) as pool:
@@ -98,8 +94,8 @@ def test_many_threads(store):
 
 @pytest.mark.parametrize("threads", [1, 8])
 def test_a_closed_loop_resumes_and_frees_what_is_left(store, threads):
-    outsider = store.add(random_sparse(6))
-    rows = fm.Dataset.from_tensor_slices(random_sparse(500, 6)).repeat(40)
+    outsider = store.add(random_sparse((6,)))
+    rows = fm.Dataset.from_tensor_slices(random_sparse((500, 6))).repeat(40)
     rows = rows.with_options(threads=threads, block_rows=2)
     dataset = (
         rows.map(store.add(fm.element)).shuffle(50, 1).batch(8).map(store.take_many(fm.element))
@@ -116,7 +112,7 @@ def test_a_closed_loop_resumes_and_frees_what_is_left(store, threads):
 
 
 def test_outside_handles_are_taken_only_for_elements_that_are_received(store):
-    handles = fm.Dataset.from_tensor_slices(store.add_many(random_sparse(100, 6)))
+    handles = fm.Dataset.from_tensor_slices(store.add_many(random_sparse((100, 6))))
     dataset = handles.batch(10).map(store.take_many(fm.element)).prefetch(5)
     assert dataset.element_spec == fm.SparseTensorSpec([None, None], "float32")
     assert dataset.peek().shape == (10, 6)
@@ -129,16 +125,18 @@ def test_outside_handles_are_taken_only_for_elements_that_are_received(store):
 
 
 def test_saving_is_refused_if_outside_handles_mix_with_a_loop(store):
-    outside = store.add_many(random_sparse(2, 6))
+    outside = store.add_many(random_sparse((2, 6)))
     both = (store.add(fm.col("x")), store.take_many(fm.col("handles")))
-    iterator = iter(fm.Dataset.from_tensors({"x": random_sparse(6), "handles": outside}).map(both))
+    iterator = iter(
+        fm.Dataset.from_tensors({"x": random_sparse((6,)), "handles": outside}).map(both)
+    )
     next(iterator)
     with pytest.raises(ValueError, match="added outside"):
         iterator.save()
 
 
 def test_handles_that_leave_a_pipeline_outlive_it(store):
-    tensor = random_sparse(50, 6)
+    tensor = random_sparse((50, 6))
     with iter(fm.Dataset.from_tensor_slices(tensor).map(store.add(fm.element))) as iterator:
         handles = list(itertools.islice(iterator, 30))
     assert len(store) == 30
@@ -146,7 +144,7 @@ def test_handles_that_leave_a_pipeline_outlive_it(store):
 
 
 def test_an_element_that_fails_after_its_take_removes_nothing(store):
-    handles = store.add_many(random_sparse(3, 6))
+    handles = store.add_many(random_sparse((3, 6)))
     taken = store.take_many(fm.element)
     with pytest.raises(fm.DataError, match="divided by zero"):
         list(fm.Dataset.from_tensors(handles).map(fm.size(taken) // 0))

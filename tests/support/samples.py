@@ -3,7 +3,7 @@
 import feedmill as fm
 import ml_dtypes
 import numpy as np
-from model import Ragged, Row, Sparse
+from model import Ragged, Row, Sparse, to_feedmill
 
 DTYPES = [
     *(["bool", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64"]),
@@ -34,6 +34,11 @@ def sparse(rng, shape, dtype="float32", ordered=True):
         indices = [indices[i] for i in rng.permutation(len(indices))]
     values = dense(rng, (len(indices),), dtype).tolist()
     return Sparse(list(zip(indices, values, strict=True)), tuple(shape), numpy_dtype(dtype))
+
+
+def random_sparse(shape, dtype="float32", seed=0, ordered=True):
+    """A Feedmill value."""
+    return to_feedmill(sparse(np.random.default_rng([seed, *shape]), shape, dtype, ordered))
 
 
 def ragged(rng, ragged_rank, dtype="int32", inner=(), rows=None):
