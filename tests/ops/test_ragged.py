@@ -119,7 +119,8 @@ def test_arithmetic_broadcasts(rank, ragged_rank):
 def test_a_uniform_dimension_is_kept_and_broadcasts():
     x = fm.RaggedTensor.from_uniform_row_length(fm.ragged.constant([[1], [], [2, 3], [4]]), 2)
     copies = [pickle.loads(pickle.dumps(x)), fm.Dataset.from_tensors(x).peek(), x[:], x + 0]
-    assert [(copy.shape, copy.to_list()) for copy in copies] == [((2, 2, None), x.to_list())] * 4
+    expected = (2, 2, None), [[[1], []], [[2, 3], [4]]]
+    assert [(copy.shape, copy.to_list()) for copy in [x, *copies]] == [expected] * 5
     assert x[1].to_list() == [[2, 3], [4]]
     assert (x * [[10], [100]]).to_list() == [[[10], []], [[20, 30], [400]]]
 

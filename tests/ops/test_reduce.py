@@ -8,6 +8,7 @@ import pytest
 import samples
 import tensorflow as tf
 from checking import check_with_tensorflow
+from oracle import from_tf, to_tf
 
 FORMS = pytest.mark.parametrize(("rank", "ragged_rank"), samples.FORMS)
 
@@ -38,7 +39,9 @@ def test_keepdims_is_expand_dims_where_tensorflow_gets_ragged_ranks_wrong(rank, 
     x = samples.tree(np.random.default_rng(0), rank, ragged_rank, rows=3)
     for count in range(1, rank + 1):
         for axes in itertools.combinations(range(rank), count):
-            expected = functools.reduce(fm.expand_dims, axes, fm.math.reduce_sum(x, axes))
+            expected = from_tf(
+                functools.reduce(tf.expand_dims, axes, tf.reduce_sum(to_tf(x), axes))
+            )
             assert model.plain(fm.math.reduce_sum(x, axes, True))[3] == model.plain(expected)[3]
 
 

@@ -5,6 +5,7 @@ import feedmill as fm
 import model
 import numpy as np
 import pytest
+import samples
 import tensorflow as tf
 from oracle import assert_same, to_tf
 from samples import random_sparse
@@ -95,12 +96,14 @@ def test_many_threads(store):
 @pytest.mark.parametrize("threads", [1, 8])
 def test_a_closed_loop_resumes_and_frees_what_is_left(store, threads):
     outsider = store.add(random_sparse((6,)))
-    rows = fm.Dataset.from_tensor_slices(random_sparse((500, 6))).repeat(40)
+    matrix = samples.sparse(np.random.default_rng(0), (500, 6))
+    rows = fm.Dataset.from_tensor_slices(model.to_feedmill(matrix)).repeat(40)
     rows = rows.with_options(threads=threads, block_rows=2)
     dataset = (
         rows.map(store.add(fm.element)).shuffle(50, 1).batch(8).map(store.take_many(fm.element))
     )
-    expected = [model.plain(batch) for batch in rows.shuffle(50, 1).batch(8)]
+    shuffled = model.shuffled(model.unstack(matrix) * 40, 50, 1, 0)
+    expected = [model.plain(batch) for batch in model.batch(shuffled, 8)]
     with iter(dataset) as iterator:
         first = list(itertools.islice(iterator, 20))
         assert len(store) > 1

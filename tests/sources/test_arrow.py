@@ -4,6 +4,7 @@ import gc
 import types
 
 import feedmill as fm
+import model
 import numpy as np
 import polars
 import pyarrow as pa
@@ -48,8 +49,7 @@ TABLE = pa.table(ARRAYS)
 def test_rows_are_pyarrows(table):
     dataset, expected = fm.Dataset.from_arrow(table), table.to_pylist()
     assert rows(dataset) == expected
-    order = fm.Dataset.range(len(table)).shuffle(seed=1)
-    assert rows(dataset.shuffle(seed=1)) == [expected[i] for i in order]
+    assert rows(dataset.shuffle(seed=1)) == model.permuted(expected, 1, 0)
     for batch in dataset.batch(99):
         assert batch["list"].to_list() == table["list"].to_pylist()
         assert batch["fixed"].shape == (len(table), 3, 2)
@@ -147,7 +147,7 @@ def test_to_arrow_gives_all_kinds_new_epochs_and_errors():
     ]
     numbers = fm.Dataset.range(50).shuffle(seed=1)
     epochs = [numbers.to_arrow().read_all()["value"].to_pylist() for _ in range(2)]
-    assert epochs == [list(numbers.iterator(epoch=epoch)) for epoch in range(2)]
+    assert epochs == [model.permuted(range(50), 1, epoch) for epoch in range(2)]
     with pytest.raises(OSError, match=r"ZeroDivisionError.*element 3"):
         fm.Dataset.range(9).map(lambda n: 1 // (int(n) - 3)).to_arrow().read_all()
 

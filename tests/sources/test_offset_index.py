@@ -22,6 +22,15 @@ FORMATS = {
     "fixed": (lambda paths: fm.FixedLengthRecordDataset(paths, 4, 1), ">", lambda n: f"{n:4}"),
 }
 
+EXPECTED = {
+    "tfrecord": [str(n) * (n % 9) for n in NUMBERS],
+    "text": [line for n in NUMBERS for line in [str(n), *[""] * (n % 7 == 0)]],
+    "csv": [{"n": n, "text": f"a\n{n}"} for n in NUMBERS],
+    "json": [{"n": [n] * (n % 3)} for n in NUMBERS],
+    "libsvm": [{"label": n} for n in NUMBERS],
+    "fixed": [f"{n:4}" for n in NUMBERS],
+}
+
 
 @pytest.fixture(autouse=True)
 def cache(tmp_path_factory, monkeypatch):
@@ -42,6 +51,7 @@ def test_files_are_read_by_index_as_they_are_in_order(tmp_path, kind, cache):
         else:
             written(tmp_path, head + "".join(map(record, part)), str(name))
     streamed = rows(iter(reader(tmp_path / "*")))
+    assert streamed == EXPECTED[kind]
     assert not cache()
     places = fm.Dataset.range(len(streamed))
     for transform in (
