@@ -18,7 +18,7 @@ NUMBERS = samples.DTYPES[:-1]
 
 
 def assert_close(ours, theirs):
-    assert ours.dtype == theirs.dtype
+    assert (ours.dtype, ours.shape) == (theirs.dtype, theirs.shape)
     tolerance = {2: 1e-2, 4: 1e-6}.get(ours.dtype.itemsize, 1e-6 if ours.dtype == "c8" else 1e-14)
     wide = "c16" if ours.dtype.kind == "c" else "f8"
     np.testing.assert_allclose(ours.astype(wide), theirs.astype(wide), tolerance, 1e-44)

@@ -57,7 +57,7 @@ def check(features, records):
     dataset = fm.Dataset.from_tensor_slices(records)
     assert_same(dataset.batch(10**6).map(expression).peek(), batch)
     specs = dataset.map(expression).element_spec
-    for record, ours in zip(records[:50], dataset.map(expression), strict=False):
+    for record, ours in zip(records[:50], dataset.take(50).map(expression), strict=True):
         assert_same(ours, dict(sorted(tf.io.parse_single_example(record, theirs).items())))
         assert all(specs[key].is_compatible_with(ours[key]) for key in features)
     if not any(isinstance(x, fm.io.FixedLenSequenceFeature) for x in features.values()):
@@ -241,7 +241,7 @@ def check_sequences(records, context, lists):
     dataset = fm.Dataset.from_tensor_slices(records[:50]).map(
         fm.io.parse_single_sequence_example(fm.element, context, lists)
     )
-    for record, ours in zip(records, dataset, strict=False):
+    for record, ours in zip(records[:50], dataset, strict=True):
         assert_same(in_order(ours), in_order(tf.io.parse_single_sequence_example(record, *theirs)))
 
 
