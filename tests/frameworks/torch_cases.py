@@ -90,6 +90,14 @@ def test_workers_give_each_epoch_in_its_own_order(context, persistent):
         loader.dataset.state_dict()
 
 
+@pytest.mark.parametrize("workers", [0, 2])
+def test_set_epoch_chooses_the_order(workers):
+    dataset = numbers()
+    loader = DataLoader(dataset.to_torch(), None, num_workers=workers)
+    loader.dataset.set_epoch(5)
+    assert [flat(loader), flat(loader)] == [flat(dataset.iterator(epoch)) for epoch in (5, 6)]
+
+
 def test_a_new_loader_for_each_epoch_and_ranks_with_workers():
     batches = fm.Dataset.range(103).shuffle(seed=1).map(int).batch(4).distribute(1, 3, "keep")
     epochs = [flat(DataLoader(batches.to_torch(), None, num_workers=count)) for count in (2, 0, 1)]

@@ -3,11 +3,7 @@
 import feedmill as fm
 import numpy as np
 import pytest
-import tensorflow as tf
-
-
-def sealed(body):
-    return body + tf.fingerprint([body]).numpy().tobytes()
+from files import sealed
 
 
 def field(number, content):

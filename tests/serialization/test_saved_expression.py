@@ -4,7 +4,7 @@ import feedmill as fm
 import model
 import numpy as np
 import pytest
-import tensorflow as tf
+from files import sealed
 
 
 def stored_expression():
@@ -55,10 +55,6 @@ def test_a_loaded_expression_draws_the_same_and_opens_the_same_states(tmp_path):
 def test_a_vocabulary_is_saved_once(tmp_path):
     vocabulary = fm.Vocabulary([f"{i:09}" for i in range(1000)])
     assert len(saved(tuple(vocabulary.lookup(fm.element[i]) for i in range(5)), tmp_path)) < 11_000
-
-
-def sealed(body):
-    return body + tf.fingerprint([body]).numpy().tobytes()
 
 
 def test_damage_is_refused_by_name(tmp_path):

@@ -10,7 +10,8 @@ using testing::ElementsAre;
 namespace {
 
 std::string written(const std::string& name, const std::string& content) {
-  std::string path = testing::TempDir() + "feedmill_" + name;
+  static const std::string folder = fresh_folder();
+  std::string path = folder + "/" + name;
   std::ofstream(path) << content;
   return path;
 }
@@ -37,7 +38,7 @@ TEST(Files, CsvGoesThroughArrowAndTFRecords) {
 }
 
 TEST(Files, ManyAreReadInOrderAndByIndex) {
-  setenv("XDG_CACHE_HOME", testing::TempDir().c_str(), 1);
+  fresh_folder();
   std::vector<std::string> paths;
   for (int file = 0; file < 20; ++file) {
     std::string lines;

@@ -28,6 +28,11 @@ def tfrecords(path, records, compression=""):
     return path
 
 
+def sealed(body):
+    """With the checksum that ends a state or a saved expression."""
+    return body + tf.fingerprint([body]).numpy().tobytes()
+
+
 def natives(value):
     """As Python's lists, numbers and str, to compare with what other readers give."""
     if isinstance(value, dict):
