@@ -47,6 +47,7 @@ def test_keepdims_is_expand_dims_where_tensorflow_gets_ragged_ranks_wrong(rank, 
 
 @pytest.mark.parametrize("name", ["sum", "mean", "min", "max"])
 @pytest.mark.parametrize("shape", [(20000, 3), (3, 20000), (2, 9000, 2)])
+@pytest.mark.filterwarnings("ignore:invalid value encountered in reduce")
 def test_long_rows_with_nan_and_infinities(name, shape):
     x = np.random.default_rng(0).normal(size=shape)
     x.flat[[7, 20001, 30002]] = np.nan, np.inf, -np.inf

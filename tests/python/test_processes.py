@@ -50,7 +50,12 @@ def test_a_dead_worker_is_an_error_and_the_next_epoch_works(tmp_path):
 def test_workers_end_with_their_process(ending):
     program = f"""
         os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
-        work = lambda n: time.sleep(n * 999) or os.getpid()
+        # Blocks may reach the worker in any order, so only those after the first element stall.
+        def work(n):
+            if "HAS_FIRST" in os.environ:
+                time.sleep(999)
+            os.environ.update({{"HAS_FIRST": ""}} if n == 0 else {{}})
+            return os.getpid()
         iterator = iter(fm.Dataset.range(9).map(work, processes=1))
         print(next(iterator), flush=True)
         {ending}
