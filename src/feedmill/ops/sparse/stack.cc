@@ -79,7 +79,8 @@ struct Slicing {
       parallel_for(column.length(row), entries.count * rank, [&](int64_t first, int64_t end) {
         const auto is_earlier = [&](int64_t entry) { return entries.index(entry)[0] < first; };
         const auto numbers = std::views::iota(int64_t{0}, entries.count);
-        int64_t entry = std::ranges::partition_point(numbers, is_earlier) - numbers.begin();
+        auto entry = static_cast<int64_t>(std::ranges::partition_point(numbers, is_earlier) -
+                                          numbers.begin());
         with_constant_rank(rank, [&, in = entries.indices, count = entries.count](auto size) {
           for (int64_t slice = first; slice < end; offsets[++slice] = before + entry) {
             for (; entry < count && in[entry * size] == slice; ++entry) {
