@@ -17,7 +17,7 @@ using namespace std::string_literals;
 Inputs with_options(const Inputs& texts) {
   Inputs seeds;
   for (const std::string& text : texts) {
-    for (const char options : "\1\2\4\x08\x10\x20\x40") seeds.push_back(options + text);
+    for (const char options : "\1\2\4\x08\x10\x20\x40\x82") seeds.push_back(options + text);
   }
   return seeds;
 }

@@ -91,8 +91,9 @@ TEST(Ops, EveryVectorTargetOfThisCpuIsRight) {
       EXPECT_EQ(scaled[i], static_cast<int32_t>(numbers[i] * 8));
     }
     const fm::Tensor words = fm::strings::split(text).dense();
-    ASSERT_EQ(words.size(), 200);
-    for (int i = 0; i < 200; ++i) EXPECT_EQ(words.string_at(i), std::string(i % 70 + 1, 'w'));
+    EXPECT_EQ(words.size(), 200);
+    for (int i = 0; i < words.size(); ++i)
+      EXPECT_EQ(words.string_at(i), std::string(i % 70 + 1, 'w'));
   }
   hwy::SetSupportedTargetsForTest(0);
 }

@@ -112,7 +112,7 @@ def test_bucketize(boundaries, dtype):
     )
 
 
-BINARY = "add subtract multiply divide floordiv floormod pow minimum maximum"
+BINARY = "add subtract multiply divide floordiv floormod mod truediv pow minimum maximum"
 BINARY += " equal not_equal less less_equal greater greater_equal"
 
 

@@ -67,8 +67,10 @@ struct CallTask : Task {
 
   /// Why there is no call for a row, or null.
   std::exception_ptr excuse(int64_t row) const {
-    const std::exception_ptr error = input.failures.empty() ? nullptr : input.error_at(row);
-    return error || pass.share.contains(chunk.start.position + row) ? error : left_out();
+    if (!input.failures.empty()) {
+      if (std::exception_ptr error = input.error_at(row)) return error;
+    }
+    return pass.share.contains(chunk.start.position + row) ? nullptr : left_out();
   }
 
   ElementFunction start_block() const {
@@ -81,8 +83,7 @@ struct CallTask : Task {
 
   template <class Function>
   void call(int64_t row, Element& argument, const Function& function) {
-    std::exception_ptr error =
-        input.failures.empty() && pass.share.is_all() ? nullptr : excuse(row);
+    std::exception_ptr error = excuse(row);
     const Origin* origin = input.origin_at(row);
     std::unique_lock lock(mutex, std::defer_lock);
     try {

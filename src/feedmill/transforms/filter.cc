@@ -15,19 +15,9 @@ Block keep_approved(Block block, int64_t /*position*/) {
 }  // namespace
 
 Transform filter(const RowFunction& predicate) {
-  return [=](const Dataset& input) {
-    return Dataset({.name = "filter",
-                    .inputs = {predicate.beside("filter", input)},
-                    .spec = checked_verdict,
-                    .reads_values = true,
-                    .open =
-                        [](const Pass& pass) {
-                          return reshaping_cursor(
-                              pass, good_rows_of_input(pass, with_checked_verdicts), keep_approved);
-                        },
-                    .fuses = true,
-                    .fields_read = same_fields});
-  };
+  return judged_by("filter", predicate, [](const Pass& pass, CursorPtr pairs) {
+    return reshaping_cursor(pass, std::move(pairs), keep_approved);
+  });
 }
 
 }  // namespace feedmill

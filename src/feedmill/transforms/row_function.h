@@ -1,5 +1,6 @@
 #pragma once
 
+#include "feedmill/engine/cursor.h"
 #include "feedmill/transforms/map.h"
 
 namespace feedmill {
@@ -30,13 +31,14 @@ class RowFunction {
   CallOptions options_;
 };
 
-// These take the spec of such a tuple, and give the element's. They throw unless the result is a
-// scalar bool, or a scalar integer. `name` is the function's.
-ElementSpec checked_verdict(const ElementSpec& pair);
-ElementSpec checked_number(const ElementSpec& pair, std::string_view name);
+/// The operator `name`, which gives some of its input's elements. `open` gets the restarted input
+/// as such tuples, whose results are known to be scalar bools.
+Transform judged_by(std::string name, RowFunction predicate,
+                    std::function<CursorPtr(const Pass& pass, CursorPtr pairs)> open);
 
-/// Such tuples as they are; throws unless the results are scalar bools.
-Block with_checked_verdicts(const Block& pairs, int64_t position);
+/// From the spec of such a tuple to the element's. Throws unless the result is a scalar integer.
+/// `name` is the function's.
+ElementSpec checked_number(const ElementSpec& pair, std::string_view name);
 /// The results in columns of such tuples, checked, as int64 with one for each row.
 Array numbers_in(const Columns& pairs, std::string_view name);
 

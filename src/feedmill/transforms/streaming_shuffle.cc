@@ -81,14 +81,13 @@ struct ScatterTask : Task {
   int64_t run() override {
     Block block = std::exchange(chunk.make, nullptr)();
     const int64_t last_complete = keys.complete_buckets(end()) - 1;
-    pieces.resize(Keys::kOpenBuckets + 1);
+    for (int64_t open = 0; open <= Keys::kOpenBuckets; ++open)
+      pieces.push_back({last_complete + open});
     for (int64_t row = 0; row < chunk.rows; ++row) {
       const uint64_t key = keys.of(chunk.start.position + row);
       if (keys.bucket_of(key) < first_bucket) continue;  // It was emitted before the restore.
-      const int64_t bucket = std::max(keys.bucket_of(key), last_complete);
-      ShufflePiece& piece = pieces[bucket - last_complete];
-      piece.bucket = bucket;
-      piece.members.push_back({key, row});
+      pieces[std::max<int64_t>(keys.bucket_of(key) - last_complete, 0)].members.push_back(
+          {key, row});
     }
     std::erase_if(pieces, [](const ShufflePiece& piece) { return piece.members.empty(); });
 

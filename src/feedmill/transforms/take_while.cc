@@ -1,7 +1,6 @@
 #include "feedmill/transforms/take_while.h"
 
 #include "feedmill/engine/sieve.h"
-#include "feedmill/engine/stages.h"
 
 namespace feedmill {
 namespace {
@@ -22,19 +21,9 @@ struct UntilFalse : Sieve {
 }  // namespace
 
 Transform take_while(const RowFunction& predicate) {
-  return [=](const Dataset& input) {
-    return Dataset({.name = "take_while",
-                    .inputs = {predicate.beside("take_while", input)},
-                    .spec = checked_verdict,
-                    .reads_values = true,
-                    .open =
-                        [](const Pass& pass) {
-                          return sieve_cursor(pass, good_rows_of_input(pass, with_checked_verdicts),
-                                              std::make_unique<UntilFalse>());
-                        },
-                    .fuses = true,
-                    .fields_read = same_fields});
-  };
+  return judged_by("take_while", predicate, [](const Pass& pass, CursorPtr pairs) {
+    return sieve_cursor(pass, std::move(pairs), std::make_unique<UntilFalse>());
+  });
 }
 
 }  // namespace feedmill

@@ -30,7 +30,7 @@ inline Entries entries_of(const Tensor& indices) {
   return {indices.values().data<int64_t>(), indices.shape()[0], indices.shape()[1]};
 }
 
-/// Row-major order of two indices of one rank.
+/// Row-major order of two indices, by the axes that `a` has.
 inline std::strong_ordering compare(Dims a, Dims b) {
   for (size_t axis = 0; axis < a.size(); ++axis) {
     if (a[axis] != b[axis]) return a[axis] <=> b[axis];
@@ -38,11 +38,12 @@ inline std::strong_ordering compare(Dims a, Dims b) {
   return std::strong_ordering::equal;
 }
 
-/// Among ordered entries, the first from `low` on that does not come before `index`.
+/// Among ordered entries, the first from `low` on that does not come before `index`, which
+/// may leave out the last axes.
 inline int64_t first_not_before(const Entries& entries, int64_t low, Dims index) {
   for (int64_t high = entries.count; low < high;) {
     const int64_t middle = (low + high) / 2;
-    compare(entries.index(middle), index) < 0 ? low = middle + 1 : high = middle;
+    compare(index, entries.index(middle)) > 0 ? low = middle + 1 : high = middle;
   }
   return low;
 }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <numeric>
-#include <ranges>
 
 #include "feedmill/ops/array/stack.h"
 #include "feedmill/ops/sparse/entries.h"
@@ -77,10 +76,7 @@ struct Slicing {
       const int64_t before = values.layout.begin(row);
       int64_t* const out = indices.mutable_data<int64_t>() + before * (rank - 1);
       parallel_for(column.length(row), entries.count * rank, [&](int64_t first, int64_t end) {
-        const auto is_earlier = [&](int64_t entry) { return entries.index(entry)[0] < first; };
-        const auto numbers = std::views::iota(int64_t{0}, entries.count);
-        auto entry = static_cast<int64_t>(std::ranges::partition_point(numbers, is_earlier) -
-                                          numbers.begin());
+        int64_t entry = first_not_before(entries, 0, Dims(&first, 1));
         with_constant_rank(rank, [&, in = entries.indices, count = entries.count](auto size) {
           for (int64_t slice = first; slice < end; offsets[++slice] = before + entry) {
             for (; entry < count && in[entry * size] == slice; ++entry) {
