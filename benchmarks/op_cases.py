@@ -127,7 +127,7 @@ ARRAY = {
     "concat": Case(ALL, lambda m, i: m.concat([i.x, i.y], 1)),
     "ensure_shape": Case(ALL, lambda m, i: m.ensure_shape(i.x, [None, i.width])),
     "expand_dims": Case(ALL, lambda m, i: m.expand_dims(i.x, 1)),
-    "fill": Case(ALL, lambda m, i: m.fill([i.rows, i.width], i.scalar)),
+    "fill": Case(ALL, lambda m, i: m.fill(i.dims, i.scalar)),
     "gather": Case(ALL, lambda m, i: m.gather(i.x, i.row_ids)),
     "gather columns": Case(NUMBERS, lambda m, i: m.gather(i.x, i.column_ids, axis=1)),
     "gather values": Case(ALL, lambda m, i: m.gather(i.flat, i.rowids)),
@@ -140,7 +140,7 @@ ARRAY = {
         lambda m, i: m.pad_to_size(i.x, i.rows + 9),
         lambda m, i: m.pad(i.x, [[0, 9], [0, 0]]),
     ),
-    "range": Case(NUMBERS, lambda m, i: m.range(i.size, dtype=i.dtype)),
+    "range": Case(NUMBERS, lambda m, i: m.range(i.limit)),
     "reshape": Case(ALL, lambda m, i: m.reshape(i.x, [-1, 10])),
     "roll": Case(ALL, lambda m, i: m.roll(i.x, 3, 1)),
     "sequence_mask": Case(INTEGERS, lambda m, i: m.sequence_mask(i.classes, i.width)),
@@ -224,7 +224,8 @@ RAGGED = _reductions("r", "r_mask") | {
     "ragged.stack": Case(ALL, lambda m, i: m.ragged.stack([i.r, i.r])),
     "ragged.broadcast_to": Case(ALL, _broadcast, unfit=(NESTED,)),
     "RaggedTensorDynamicShape.broadcast_dimension": Case(
-        FLOATS, lambda m, i: _shape_of(m, i.column).broadcast_dimension(1, i.lengths)
+        FLOATS,
+        lambda m, i: _shape_of(m, i.column).broadcast_dimension(1, i.lengths).dimension_size(1),
     ),
     "pad_along_dimension": Case(
         ALL,
@@ -247,7 +248,7 @@ _fill_grad = _raw("SparseFillEmptyRowsGrad", "reverse_index_map", "grad_values")
 _cwise_add = _raw("SparseDenseCwiseAdd", "sp_indices", "sp_values", "sp_shape", "dense")
 
 
-def _through_a_map(m: Any, i: Any) -> object:
+def through_a_map(m: Any, i: Any) -> object:
     if m is fm:
         store = fm.SparseTensorsMap()
         return store.take_many(store.add_many(i.a))
@@ -401,7 +402,7 @@ SERIALIZING = {
     "io.deserialize_many_sparse": Case(
         ALL, lambda m, i: m.io.deserialize_many_sparse(i.serialized, i.dtype)
     ),
-    "SparseTensorsMap.add_many and take_many": Case(ALL, _through_a_map),
+    "SparseTensorsMap.add_many and take_many": Case(ALL, through_a_map),
 }
 
 _TOKENS = [b"%d" % n for n in range(1000)]

@@ -76,7 +76,7 @@ class Inputs:
 
     def tensor(self, array: Any) -> Any:
         """Read-only, as TensorFlow's tensors are. Strings are a NumPy array for both libraries."""
-        array = np.ascontiguousarray(array)
+        array = np.asarray(array, order="C")
         array.flags.writeable = False
         is_kept = array.dtype == object or self.library is fm
         return array if is_kept else self.library.constant(array)
@@ -121,6 +121,8 @@ class Inputs:
     above_one = cached_property(lambda self: self.tensor(self._values(0, self.size) + 1))
     complex = cached_property(lambda self: self.tensor(self._values(0, self.size) * (1 + 1j)))
     scalar = cached_property(lambda self: self._values(0, 1)[0])
+    dims = cached_property(lambda self: self.tensor([self.rows, self.width]))
+    limit = cached_property(lambda self: self.tensor(np.array(self.size, self.dtype)))
     small = cached_property(lambda self: self.tensor(self._values(1, self.rows, self.width) % 4))
     bools = cached_property(lambda self: self.tensor(_integers(2, 2, self.rows, self.width) > 0))
     row_mask = cached_property(lambda self: self.tensor(_integers(2, 2, self.rows) > 0))

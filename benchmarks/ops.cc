@@ -1,8 +1,10 @@
 // Evaluates saved expressions: ops [FLAGS] DIR. DIR/calls has a file for each, and DIR/fields one
-// for each field that they read. ops.py writes those, and runs this.
+// for each field that they read. Each sparse tensor in DIR/stored goes through a SparseTensorsMap.
+// ops.py writes those, and runs this.
 
 #include <feedmill/ops/evaluate.h>
 #include <feedmill/serialization/saved_expression.h>
+#include <feedmill/serialization/sparse_tensors_map.h>
 
 #include <filesystem>
 #include <map>
@@ -25,6 +27,14 @@ int main(int argc, char** argv) {
       read.emplace_back(name, fields.at(name));
     add_case(file.path().filename(), [call, input = fm::Element::dict(read)] {
       return [=] { benchmark::DoNotOptimize(fm::evaluate(call, input)); };
+    });
+  }
+  for (const auto& file : std::filesystem::directory_iterator(folder / "stored")) {
+    add_case(file.path().filename(), [path = file.path()] {
+      return [store = fm::SparseTensorsMap(),
+              rows = fm::evaluate(fm::io::load_expression(path)).leaf()] {
+        benchmark::DoNotOptimize(store.take_many(store.add_many(rows)));
+      };
     });
   }
   benchmark::RunSpecifiedBenchmarks();

@@ -16,7 +16,7 @@ import feedmill as fm
 import numpy as np
 import page
 import tensorflow as tf
-from op_cases import GROUPS, Case
+from op_cases import GROUPS, Case, through_a_map
 from op_inputs import FORMS, SMALL, USUAL, Form, Inputs
 from timing import cpp_seconds
 
@@ -92,17 +92,20 @@ class Fields:
 
 
 def time_in_cpp(cases: dict[str, Case], inputs: Inputs, program: Path) -> dict[str, float]:
-    """Of the cases that are an expression of their inputs."""
+    """Of the store, and of the cases that are an expression of their inputs."""
     with tempfile.TemporaryDirectory() as folder:
-        calls, fields = Path(folder, "calls"), Path(folder, "fields")
-        calls.mkdir()
-        fields.mkdir()
+        calls, fields, stored = (Path(folder, name) for name in ("calls", "fields", "stored"))
+        for each in calls, fields, stored:
+            each.mkdir()
         for name, case in cases.items():
+            if case.call is through_a_map:
+                fm.io.save_expression(inputs.a, stored / name)
+                continue
             with contextlib.suppress(TypeError, ValueError, AttributeError):
                 call = case.call(fm, Fields(inputs, fields))
                 if isinstance(call[0] if isinstance(call, tuple) else call, fm.Expr):
                     fm.io.save_expression(call, calls / name)
-        names = [path.name for path in calls.iterdir()]
+        names = [path.name for path in (*calls.iterdir(), *stored.iterdir())]
         return cpp_seconds(program, names, SECONDS / 2, folder) if names else {}
 
 
