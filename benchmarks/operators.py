@@ -25,17 +25,8 @@ class Case(NamedTuple):
 
 
 def seconds(dataset: Data) -> float:
+    """Of two epochs or more, since tf.data's first also optimizes its graph."""
     return epoch_seconds(lambda: dataset, SECONDS)
-
-
-def best_of_tf_data(forms: list[Data], own: float) -> float:
-    """A form that takes twenty times Feedmill's seconds is timed only once."""
-
-    def time_form(dataset: Data) -> float:
-        first = epoch_seconds(lambda: dataset, 0, 1)
-        return first if first > 20 * own else min(first, epoch_seconds(lambda: dataset, SECONDS, 1))
-
-    return min(time_form(form.prefetch(-1)) for form in forms)
 
 
 def time_input(name: str, program: Path, only: str) -> dict[Case, tuple[float, float]]:
@@ -53,7 +44,7 @@ def time_input(name: str, program: Path, only: str) -> dict[Case, tuple[float, f
             if key.startswith("cache"):
                 epoch_seconds(datasets[0].__iter__, 0, 1)  # It is full after that.
             own = seconds(build())
-            peer = best_of_tf_data(datasets, own)
+            peer = min(seconds(form.prefetch(-1)) for form in datasets)
             leads[Case(key, name)] = peer / own, peer / in_cpp[key]
             if only:
                 times = (f"{1e3 * x:.3f} ms" for x in (own, in_cpp[key], peer))
