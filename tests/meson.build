@@ -6,6 +6,7 @@ test(
     'engine/own_operator_test.cc',
     'engine/stress_test.cc',
     'ops/ops_test.cc',
+    'runtime/buffer_pool_test.cc',
     'runtime/host_limits_test.cc',
     'runtime/planted_test.cc',
     'runtime/window_test.cc',

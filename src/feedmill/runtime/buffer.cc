@@ -5,13 +5,10 @@
 
 namespace feedmill {
 
-Buffer Buffer::allocate(int64_t count, int64_t item_size) {
-  constexpr int64_t kHeader = 64;  // Keeps the data as well aligned as the allocation.
-  static_assert(sizeof(Storage) <= kHeader);
-  const Allocation allocation =
+Buffer::Storage* Buffer::new_storage(int64_t count, int64_t item_size) {
+  const auto [memory, capacity, home] =
       pool_allocate(checked_add(checked_multiply(count, item_size), kHeader + kSlack));
-  auto* storage = new (allocation.memory) Storage{1, static_cast<int64_t>(allocation.capacity), {}};
-  return {storage, static_cast<std::byte*>(allocation.memory) + kHeader};
+  return new (memory) Storage{1, static_cast<int64_t>(capacity), {}, false, home};
 }
 
 Buffer Buffer::borrow(const void* data, std::shared_ptr<const void> owner, bool is_frozen) {
@@ -27,7 +24,7 @@ void Buffer::release(Storage* storage) noexcept {
   if (storage->capacity == 0) {
     delete storage;
   } else {
-    pool_release({storage, static_cast<size_t>(storage->capacity)});
+    pool_release({storage, static_cast<size_t>(storage->capacity), storage->home});
   }
 }
 

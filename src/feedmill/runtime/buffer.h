@@ -33,7 +33,10 @@ class Buffer {
   }
 
   /// Uninitialized memory for `count` items of `item_size` bytes, from the pool.
-  static Buffer allocate(int64_t count, int64_t item_size = 1);
+  static Buffer allocate(int64_t count, int64_t item_size = 1) {
+    Storage* const storage = new_storage(count, item_size);
+    return {storage, reinterpret_cast<std::byte*>(storage) + kHeader};
+  }
   /// Someone else's memory, which `owner` keeps alive. Feedmill never writes to it.
   /// `is_frozen` says that they do not either.
   static Buffer borrow(const void* data, std::shared_ptr<const void> owner, bool is_frozen = false);
@@ -72,9 +75,14 @@ class Buffer {
     int64_t capacity;  // 0 for borrowed memory.
     std::shared_ptr<const void> owner;
     bool is_frozen = false;
+    uint32_t home = 0;  // Allocation::home.
   };
+  static constexpr int64_t kHeader = 64;  // Keeps the data as well aligned as the allocation.
+  static_assert(sizeof(Storage) <= kHeader);
 
   Buffer(Storage* storage, std::byte* data) : storage_(storage), data_(data) {}
+  // A Buffer would come back through memory, which stalls the load that moves it on.
+  static Storage* new_storage(int64_t count, int64_t item_size);
   static void release(Storage* storage) noexcept;
 
   Storage* storage_ = nullptr;

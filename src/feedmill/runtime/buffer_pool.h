@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 
 namespace feedmill {
 
@@ -8,11 +9,12 @@ namespace feedmill {
 struct Allocation {
   void* memory;
   size_t capacity;
+  uint32_t home = 0;  ///< The part of the pool that it goes back to.
 };
 
 /// At least `bytes`, reused where possible: touching fresh pages costs more than filling them.
 /// Refuses more than max_array_bytes. Safe from any thread.
 Allocation pool_allocate(size_t bytes);
-void pool_release(Allocation allocation) noexcept;
+void pool_release(const Allocation& allocation) noexcept;
 
 }  // namespace feedmill
