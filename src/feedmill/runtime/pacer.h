@@ -34,7 +34,7 @@ class Pacer {
  private:
   // Long enough to hide scheduling, and small enough to stay in cache from stage to stage.
   static constexpr double kTargetNanoseconds = 500'000;
-  static constexpr double kTargetBytes = 512 << 10;
+  static constexpr double kTargetBytes = 1 << 20;
 
   bool is_quick_ = false;
   int64_t rows_ = 1;
