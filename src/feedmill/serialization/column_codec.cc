@@ -10,7 +10,8 @@
 namespace feedmill {
 namespace {
 
-constexpr int kLevel = 3;
+// On planes of numbers, higher levels are slower and gain nothing. On text, 3 gains 2%.
+constexpr int kLevel = 1;
 
 enum LayoutForm : uint8_t { kUniform, kRepeated, kEachRow };
 
