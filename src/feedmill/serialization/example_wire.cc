@@ -35,7 +35,7 @@ void for_each_step(std::string_view feature_list,
 
 void for_each_run(std::string_view feature,
                   const std::function<void(DType, std::string_view)>& visit) {
-  constexpr std::array kDTypes = {DType::string, DType::float32, DType::int64};
+  static constexpr std::array kDTypes = {DType::string, DType::float32, DType::int64};
   for (pbf_reader kinds(feature.data(), feature.size()); kinds.next();) {
     if (kinds.wire_type() != pbf_wire_type::length_delimited || kinds.tag() > kDTypes.size())
       throw malformed();

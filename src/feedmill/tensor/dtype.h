@@ -57,7 +57,7 @@ constexpr bool is_plain(DType t) { return t < DType::string; }
 
 /// The bytes that each value takes in an Array's items; for a string, those of its offset.
 constexpr int64_t item_size(DType dtype) {
-  constexpr std::array<uint8_t, kDTypeCount> kSizes = {
+  static constexpr std::array<uint8_t, kDTypeCount> kSizes = {
       1, 1, 2, 4, 8, 1, 2, 4, 8, 2, 2, 4, 8, 8, 16, 8, sizeof(Variant)};
   return kSizes[std::to_underlying(dtype)];
 }
