@@ -16,6 +16,7 @@ from workloads import PIPELINES, load_tokens, sparse_matrix
 
 SECONDS = 1.0
 ROUNDS = 3
+CLEAR_MARGIN = 1.5  # A lead that is so far over its targets gets one round.
 HEADLINES = {
     "sparse_rows": "sparse rows: shuffle, `log1p`, batch",
     "sparse_serialized": "sparse rows: serialize, shuffle, batch, deserialize",
@@ -57,9 +58,10 @@ class Result(NamedTuple):
         rates = max(self.python, other.python), max(self.cpp, other.cpp)
         return Result(*rates, fastest_first(peers), self.target)
 
-    def is_met(self) -> bool:
+    def margin(self) -> float:
+        """Under 1 if a target is missed."""
         least = max(self.target * self.peers[self.reference], 2 * self.peers[self.fastest])
-        return min(self.python, self.cpp) >= least
+        return min(self.python, self.cpp) / least
 
 
 def write_raw_arrays(data: Path, raw: Path) -> None:
@@ -77,26 +79,38 @@ def measure(data: Path, program: Path, peers: dict[str, dict[str, float]]) -> di
     results = {}
     with tempfile.TemporaryDirectory(dir=data) as raw:
         write_raw_arrays(data, Path(raw))
-        for name, (build, target) in PIPELINES.items():
+        for name, rates in peers.items():
+            build, target = PIPELINES[name]
             workload = build(data)
             results[name] = Result(
                 rows_per_second(workload.rows, workload.epoch, SECONDS),
                 workload.rows / cpp_seconds(program, [name], SECONDS, data, raw)[name],
-                fastest_first(peers[name]),
+                fastest_first(rates),
                 target,
             )
     return results
 
 
-def time_contenders(data: Path, usual: dict[str, Result]) -> dict[str, dict[str, float]]:
-    """Each workload's reference, and its two fastest peers on the usual inputs."""
-    chosen = {name: {r.reference, *list(r.peers)[:2]} for name, r in usual.items()}
-    rates: dict[str, dict[str, float]] = {name: {} for name in usual}
+def time_contenders(data: Path, earlier: dict[str, Result]) -> dict[str, dict[str, float]]:
+    """Each workload's reference, and its two fastest peers in those results."""
+    chosen = {name: {r.reference, *list(r.peers)[:2]} for name, r in earlier.items()}
+    rates: dict[str, dict[str, float]] = {name: {} for name in earlier}
     for peer in set().union(*chosen.values()):
-        names = [name for name in usual if peer in chosen[name]]
+        names = [name for name in earlier if peer in chosen[name]]
         for name, by_peer in peer_rates(data, names, SECONDS, [peer]).items():
             rates[name] |= by_peer
     return rates
+
+
+def with_close_ones_repeated(
+    data: Path, program: Path, results: dict[str, Result]
+) -> dict[str, Result]:
+    """Both sides get their best of all rounds."""
+    close = {name: result for name, result in results.items() if result.margin() < CLEAR_MARGIN}
+    for _ in range(ROUNDS - 1):
+        again = measure(data, program, time_contenders(data, close))
+        close = {name: result.best_with(again[name]) for name, result in close.items()}
+    return results | close
 
 
 def publish(results: dict[str, Result]) -> None:
@@ -142,16 +156,16 @@ def main() -> None:
     parser.add_argument("others", type=Path, nargs="*", help="those of other seeds and scales")
     args = parser.parse_args()
     usual = measure(args.data, args.cpp, peer_rates(args.data, list(PIPELINES), SECONDS))
-    for _ in range(ROUNDS - 1):
-        again = measure(args.data, args.cpp, time_contenders(args.data, usual))
-        usual = {name: result.best_with(again[name]) for name, result in usual.items()}
+    usual = with_close_ones_repeated(args.data, args.cpp, usual)
     publish(usual)
-    runs = {
-        data.name: measure(data, args.cpp, time_contenders(data, usual)) for data in args.others
-    }
+    runs = {}
+    for data in args.others:
+        first = measure(data, args.cpp, time_contenders(data, usual))
+        runs[data.name] = with_close_ones_repeated(data, args.cpp, first)
     if runs:
         publish_others(runs)
-    sys.exit(0 if all(r.is_met() for run in (usual, *runs.values()) for r in run.values()) else 1)
+    margins = (r.margin() for run in (usual, *runs.values()) for r in run.values())
+    sys.exit(0 if min(margins) >= 1 else 1)
 
 
 if __name__ == "__main__":

@@ -17,7 +17,7 @@ from timing import epoch_seconds
 from workloads import PIPELINES
 
 SECONDS = 0.5
-ROUNDS = 3
+ROUNDS = 5
 STREAMING = "clicks_tfrecord", "clicks_gzip", "clicks_csv", "text_lines"
 Figure = tuple[str, bool]  # And whether it meets its target.
 NOTHING = "", True
