@@ -10,8 +10,7 @@
 namespace feedmill {
 namespace {
 
-// On planes of numbers, higher levels are slower and gain nothing. On text, 3 gains 2%.
-constexpr int kLevel = 1;
+constexpr int kLevel = 3;
 
 enum LayoutForm : uint8_t { kUniform, kRepeated, kEachRow };
 
